@@ -1,0 +1,56 @@
+package kit
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"runtime/debug"
+	"strings"
+
+	"go.opentelemetry.io/otel/trace"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/status"
+
+	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
+	"github.com/interlock/interlock/internal/adapterconfig"
+	"github.com/interlock/interlock/internal/mtls"
+	"github.com/interlock/interlock/internal/process"
+	"github.com/interlock/interlock/internal/telemetry"
+)
+
+// Serve answers the gate, and nobody else, until ctx ends. Calls in flight
+// then get to finish.
+func Serve(ctx context.Context, listener net.Listener, service adapterv1.AdapterServiceServer, keys *mtls.Keys, tracer trace.Tracer, log *slog.Logger) error {
+	server := grpc.NewServer(append(process.GRPCServerOptions(),
+		grpc.Creds(credentials.NewTLS(keys.ForAdapter())),
+		grpc.MaxRecvMsgSize(adapterconfig.MaxMessageBytes),
+		grpc.UnaryInterceptor(intercept(tracer, log)),
+	)...)
+	adapterv1.RegisterAdapterServiceServer(server, service)
+	defer context.AfterFunc(ctx, server.GracefulStop)()
+	if err := server.Serve(listener); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// intercept continues the gate's trace, and keeps a tool's panic from ending the process.
+func intercept(tracer trace.Tracer, log *slog.Logger) grpc.UnaryServerInterceptor {
+	return func(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (response any, err error) {
+		if ctx = telemetry.Extract(ctx); trace.SpanContextFromContext(ctx).IsValid() {
+			var span trace.Span
+			ctx, span = tracer.Start(ctx, strings.TrimPrefix(info.FullMethod, "/"), trace.WithSpanKind(trace.SpanKindServer))
+			defer span.End()
+		}
+		defer func() {
+			if recover() != nil {
+				// The panic's value is left out: it may hold data or a secret.
+				log.ErrorContext(ctx, "a tool panicked", "method", info.FullMethod, "stack", string(debug.Stack()))
+				response, err = nil, status.Error(codes.Internal, "the adapter went wrong; its log has the cause")
+			}
+		}()
+		return handle(ctx, request)
+	}
+}

@@ -1,0 +1,132 @@
+package kit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
+	toolsv1 "github.com/interlock/interlock/gen/interlock/tools/v1"
+	"github.com/interlock/interlock/gen/table"
+	"github.com/interlock/interlock/internal/tool"
+	"github.com/interlock/interlock/internal/version"
+)
+
+// Describe lists the adapter's tools and components.
+func (s *Service) Describe(context.Context, *adapterv1.DescribeRequest) (*adapterv1.DescribeResponse, error) {
+	out := &adapterv1.DescribeResponse{System: s.config.Adapter, Version: version.String(), FloorUp: s.floor.Up(), Tools: map[string]toolsv1.Effect{}}
+	for _, row := range table.Rows() {
+		if row.System == s.config.Adapter {
+			out.Tools[row.Name] = row.Effect.Proto()
+		}
+	}
+	for _, c := range s.config.Components {
+		described := &adapterv1.Component{Name: c.Name}
+		for _, credential := range c.Credentials.All() {
+			described.CredentialReferences = append(described.CredentialReferences, credential.Reference())
+		}
+		out.Components = append(out.Components, described)
+	}
+	return out, nil
+}
+
+// Read runs a Read tool.
+func (s *Service) Read(ctx context.Context, in *adapterv1.ReadRequest) (*adapterv1.ReadResponse, error) {
+	r, err := s.prepare(in.GetCall(), tool.Read)
+	var result Result
+	if err == nil {
+		result, err = r.tool.read(ctx, r.Call, r.args)
+	}
+	var out *adapterv1.ReadResponse
+	if err == nil {
+		out, err = r.result(result)
+	}
+	if err != nil {
+		return &adapterv1.ReadResponse{Failure: r.failure(err)}, nil
+	}
+	return out, nil
+}
+
+// Preview works out a change. It also proves that the write credential can be
+// had, so that the lack of one doesn't spend an approval.
+func (s *Service) Preview(ctx context.Context, in *adapterv1.PreviewRequest) (*adapterv1.PreviewResponse, error) {
+	r, _, err := s.prepareWrite(in.GetCall())
+	var preview *Preview
+	if err == nil {
+		preview, err = r.tool.preview(ctx, r.Call, r.args)
+	}
+	if err != nil {
+		return &adapterv1.PreviewResponse{Failure: r.failure(err)}, nil
+	}
+	return &adapterv1.PreviewResponse{Preview: r.preview(preview)}, nil
+}
+
+// Apply makes a change.
+func (s *Service) Apply(ctx context.Context, in *adapterv1.ApplyRequest) (*adapterv1.ApplyResponse, error) {
+	r, writeCredential, err := s.prepareWrite(in.GetCall())
+	deadline := in.GetDeadline().AsTime()
+	if err == nil && !time.Now().Before(deadline) {
+		err = Unavailablef("the change's deadline had passed when it reached the adapter")
+	}
+	var result any
+	if err == nil {
+		ctx, cancel := context.WithDeadline(ctx, deadline)
+		defer cancel()
+		defer s.markApplying(r.ActionID)()
+		r.Credential = writeCredential
+		result, err = r.tool.apply(ctx, r.Call, r.args, in.GetStateDigest())
+	}
+	if _, certain := errors.AsType[*Failure](err); certain {
+		return &adapterv1.ApplyResponse{Status: adapterv1.ApplyStatus_APPLY_STATUS_NOT_APPLIED, Failure: r.failure(err)}, nil
+	}
+	var encoded []byte
+	if err == nil {
+		encoded, err = Encode(result)
+	}
+	if err != nil {
+		return &adapterv1.ApplyResponse{Status: adapterv1.ApplyStatus_APPLY_STATUS_UNKNOWN, Failure: r.failure(err)}, nil
+	}
+	return &adapterv1.ApplyResponse{Status: adapterv1.ApplyStatus_APPLY_STATUS_APPLIED, ResultJson: r.Redactor.JSON(string(encoded))}, nil
+}
+
+// Observe reads the state after a change. It works with the floor up, so that
+// a restart doesn't prevent a receipt.
+func (s *Service) Observe(ctx context.Context, in *adapterv1.ObserveRequest) (*adapterv1.ObserveResponse, error) {
+	r, err := s.prepare(in.GetCall(), tool.Mutate)
+	if err == nil {
+		err = s.awaitApply(ctx, r.ActionID)
+	}
+	var observation *Observation
+	if err == nil {
+		observation, err = r.tool.observe(ctx, r.Call, r.args, Trail{[]byte(in.GetBeforeJson()), []byte(in.GetResultJson())})
+	}
+	if err != nil {
+		return &adapterv1.ObserveResponse{Failure: r.failure(err)}, nil
+	}
+	return r.observation(observation), nil
+}
+
+// markApplying and awaitApply keep Observe from overtaking an Apply that the
+// gate has cancelled but that hasn't ended yet.
+func (s *Service) markApplying(action string) (finish func()) {
+	done := make(chan struct{})
+	s.applying.Store(action, done)
+	return func() {
+		s.applying.Delete(action)
+		close(done)
+	}
+}
+
+func (s *Service) awaitApply(ctx context.Context, action string) error {
+	done, running := s.applying.Load(action)
+	if !running {
+		return nil
+	}
+	select {
+	case <-done.(chan struct{}):
+		return nil
+	case <-ctx.Done():
+		return fmt.Errorf("the change is still being applied: %w", ctx.Err())
+	}
+}

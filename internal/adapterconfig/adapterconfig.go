@@ -1,0 +1,135 @@
+// Package adapterconfig is the format of an adapter's file. Adapters run from
+// it; `interlock up` reads it to learn what to start and which secrets to pass on.
+package adapterconfig
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/interlock/interlock/internal/mtls"
+	"github.com/interlock/interlock/internal/settings"
+)
+
+// NamePattern is the form of a component's or an adapter's name.
+var NamePattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]{0,62}$`)
+
+// NameRule puts [NamePattern] into words.
+const NameRule = "1 to 63 letters, digits, dots, dashes or underscores, starting with a letter or digit"
+
+// The bounds of limits.result_bytes.
+const (
+	DefaultResultBytes = 64 << 10
+	leastResultBytes   = 16 << 10
+	mostResultBytes    = 8 << 20
+)
+
+// MaxMessageBytes bounds a message between gate and adapter.
+const MaxMessageBytes = 32 << 20
+
+// File configures one adapter process.
+type File struct {
+	// Adapter is the system, such as "git".
+	Adapter    string      `yaml:"adapter"`
+	Listen     string      `yaml:"listen,omitempty"`
+	TLS        mtls.Files  `yaml:"tls,omitempty"`
+	Limits     Limits      `yaml:"limits,omitempty"`
+	Components []Component `yaml:"components"`
+
+	// Source is the whole file, for errors that name a line.
+	Source settings.Value `yaml:"-"`
+}
+
+// Limits bound what an adapter returns.
+type Limits struct {
+	ResultBytes int `yaml:"result_bytes"`
+}
+
+// Component is one managed system.
+type Component struct {
+	Name        string      `yaml:"name"`
+	Endpoint    string      `yaml:"endpoint"`
+	CAFile      string      `yaml:"ca_file,omitempty"`
+	Credentials Credentials `yaml:"credentials,omitempty"`
+	// Options are particular to the system; its adapter decodes them.
+	Options yaml.Node `yaml:"options,omitempty"`
+}
+
+// Credentials are separate, so that reading never needs the right to write.
+type Credentials struct {
+	Read  *Credential `yaml:"read,omitempty"`
+	Write *Credential `yaml:"write,omitempty"`
+}
+
+// All returns the credentials that are set.
+func (c Credentials) All() []*Credential {
+	return slices.DeleteFunc([]*Credential{c.Read, c.Write}, func(c *Credential) bool { return c == nil })
+}
+
+// Credential says where a secret comes from. Exactly one field is set.
+type Credential struct {
+	Env  string `yaml:"env,omitempty"`
+	File string `yaml:"file,omitempty"`
+}
+
+// Reference names the source, and never holds the secret.
+func (c *Credential) Reference() string {
+	if c.Env != "" {
+		return "env:" + c.Env
+	}
+	return "file:" + c.File
+}
+
+// Load reads and checks an adapter's file.
+func Load(path string) (*File, error) {
+	file := &File{Limits: Limits{ResultBytes: DefaultResultBytes}}
+	root, err := settings.Load(path, file)
+	if err != nil {
+		return nil, err
+	}
+	file.Source = root
+	root.Resolve(&file.TLS.CA, &file.TLS.Cert, &file.TLS.Key)
+	switch {
+	case !NamePattern.MatchString(file.Adapter):
+		return nil, root.At("adapter").Errorf("must name a system, such as git")
+	case file.Limits.ResultBytes < leastResultBytes || file.Limits.ResultBytes > mostResultBytes:
+		return nil, root.At("limits", "result_bytes").Errorf("must be from %d to %d", leastResultBytes, mostResultBytes)
+	case len(file.Components) == 0:
+		return nil, root.At("components").Errorf("must list at least one component")
+	}
+	for i := range file.Components {
+		if err := file.Components[i].prepare(root.At("components", i), file.Components[:i]); err != nil {
+			return nil, err
+		}
+	}
+	return file, nil
+}
+
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+func (c *Component) prepare(at settings.Value, earlier []Component) error {
+	switch {
+	case !NamePattern.MatchString(c.Name):
+		return at.At("name").Errorf("must be %s", NameRule)
+	case slices.ContainsFunc(earlier, func(other Component) bool { return other.Name == c.Name }):
+		return at.At("name").Errorf("%s is listed twice", c.Name)
+	case c.Endpoint == "":
+		return at.At("endpoint").Errorf("is needed")
+	}
+	if endpoint, err := url.Parse(c.Endpoint); err == nil && endpoint.User != nil {
+		return at.At("endpoint").Errorf("must not hold a user or password; name their source under credentials")
+	}
+	at.Resolve(&c.CAFile)
+	for _, credential := range c.Credentials.All() {
+		if (credential.Env == "") == (credential.File == "") {
+			return at.At("credentials").Errorf("read and write each take exactly one of env and file")
+		}
+		if credential.Env != "" && !variableName.MatchString(credential.Env) {
+			return at.At("credentials").Errorf("env takes the name of a variable, without $")
+		}
+		at.Resolve(&credential.File)
+	}
+	return nil
+}

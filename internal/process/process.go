@@ -1,0 +1,59 @@
+// Package process is what the gate and the adapters share as running
+// programs: how they listen, log and end, alone or under `interlock up`.
+package process
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/keepalive"
+)
+
+// GRPCServerOptions are the settings that every gRPC server here has.
+func GRPCServerOptions() []grpc.ServerOption {
+	return []grpc.ServerOption{
+		// Kept goroutines spare each call the growing of a new stack.
+		grpc.NumStreamWorkers(64),
+		// By default a client that pings during a long wait is cut off.
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}),
+	}
+}
+
+// Start prepares a server process. Its context ends on SIGINT or SIGTERM.
+func Start(ctx context.Context) (context.Context, context.CancelFunc) {
+	if os.Getenv("GOGC") == "" {
+		// The live heap is a few megabytes, so Go's default would collect constantly.
+		debug.SetGCPercent(400)
+	}
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+}
+
+// Logger returns a logger to standard error that names the process.
+func Logger(name string) *slog.Logger {
+	return slog.New(slog.NewTextHandler(os.Stderr, nil)).With("process", name)
+}
+
+// Listen opens host:port, or takes over the inherited socket that "fd:N" names.
+func Listen(ctx context.Context, address string) (net.Listener, error) {
+	number, inherited := strings.CutPrefix(address, "fd:")
+	if !inherited {
+		return new(net.ListenConfig).Listen(ctx, "tcp", address)
+	}
+	descriptor, err := strconv.ParseUint(number, 10, 16)
+	if err != nil {
+		return nil, fmt.Errorf("listen on %q: not a file descriptor", address)
+	}
+	file := os.NewFile(uintptr(descriptor), address)
+	defer file.Close() //nolint:errcheck // the listener holds its own copy
+	return net.FileListener(file)
+}

@@ -1,0 +1,63 @@
+package tool
+
+import (
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+)
+
+// Canonical writes arguments as JSON with the fields that are set, in the
+// order of their definition. Equal messages give equal text.
+func Canonical(m proto.Message) string {
+	return string(appendMessage(nil, m.ProtoReflect(), false))
+}
+
+// Complete is like Canonical but writes unset fields too, with their zero
+// values, so that no rule ever meets a missing field.
+func Complete(m proto.Message) string {
+	return string(appendMessage(nil, m.ProtoReflect(), true))
+}
+
+func appendMessage(out []byte, m protoreflect.Message, complete bool) []byte {
+	out = append(out, '{')
+	start := len(out)
+	fields := m.Descriptor().Fields()
+	for i := range fields.Len() {
+		field := fields.Get(i)
+		if !complete && !m.Has(field) {
+			continue
+		}
+		if len(out) > start {
+			out = append(out, ',')
+		}
+		out = append(append(append(out, '"'), field.Name()...), '"', ':')
+		out = appendValue(out, m.Get(field), complete)
+	}
+	return append(out, '}')
+}
+
+func appendValue(out []byte, value protoreflect.Value, complete bool) []byte {
+	switch v := value.Interface().(type) {
+	case protoreflect.Message:
+		return appendMessage(out, v, complete)
+	case protoreflect.List:
+		out = append(out, '[')
+		for i := range v.Len() {
+			if i > 0 {
+				out = append(out, ',')
+			}
+			out = appendValue(out, v.Get(i), complete)
+		}
+		return append(out, ']')
+	case string:
+		// The error only reports bytes that weren't UTF-8 and became U+FFFD.
+		out, _ = jsontext.AppendQuote(out, v)
+		return out
+	case bool:
+		return strconv.AppendBool(out, v)
+	default:
+		return append(out, value.String()...)
+	}
+}
