@@ -142,6 +142,9 @@ func (s *Service) prepareWrite(in *adapterv1.Call) (r request, writeCredential s
 	if s.floor.Up() {
 		return r, "", failf(adapterv1.FailureKind_FAILURE_KIND_WRITE_FLOOR, "the adapter's own write floor is %s", s.floor)
 	}
+	if len(in.GetScope()) == 0 {
+		return r, "", OutOfScopef("the caller has no namespace in scope")
+	}
 	if r, err = s.prepare(in, tool.Mutate); err != nil {
 		return r, "", err
 	}
