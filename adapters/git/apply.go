@@ -1,0 +1,64 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"hash/crc32"
+
+	"github.com/interlock/interlock/adapters/git/internal/repository"
+	"github.com/interlock/interlock/adapters/kit"
+)
+
+// applied is Apply's result: where it left the branch.
+type applied struct {
+	Branch string `json:"branch"`
+	Commit string `json:"commit,omitempty"`
+}
+
+// apply is the only code that changes a repository. plan must check the
+// digest. It runs again, on a fresh view, only if the update certainly did
+// nothing because another writer moved the branch first.
+func (c *component) apply(ctx context.Context, call kit.Call, branch string, plan func(view) (repository.Update, error)) (any, error) {
+	if err := checkActionID(call.ActionID); err != nil {
+		return nil, err
+	}
+	turn := c.turns.of(branch)
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-ctx.Done():
+	}
+	for ctx.Err() == nil {
+		v, err := c.view(ctx, call)
+		if err != nil {
+			return nil, repository.NothingChanged(err)
+		}
+		update, err := plan(v)
+		if err != nil {
+			return nil, repository.NothingChanged(err)
+		}
+		if update.Old != update.New {
+			update.Branch, update.By, update.ActionID = branch, c.options.signature(), call.ActionID
+			err = c.repository.Update(ctx, call.Credential, update)
+		}
+		if !errors.Is(err, repository.ErrMoved) {
+			return applied{branch, idText(update.New)}, err
+		}
+	}
+	return nil, kit.Unavailablef("branch %q wasn't changed in time: %v", branch, ctx.Err())
+}
+
+// turns queues this process's changes to a branch, so that they don't race
+// each other and rebuild. Safety rests on the compare-and-swap alone.
+type turns [64]chan struct{}
+
+func newTurns() (t turns) {
+	for i := range t {
+		t[i] = make(chan struct{}, 1)
+	}
+	return t
+}
+
+func (t *turns) of(branch string) chan struct{} {
+	return t[crc32.ChecksumIEEE([]byte(branch))%uint32(len(t))]
+}

@@ -1,0 +1,160 @@
+package repository
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/go-git/go-git/v5/plumbing/format/config"
+
+	"github.com/interlock/interlock/adapters/git/internal/objects"
+	"github.com/interlock/interlock/adapters/kit"
+)
+
+// Local is a repository on disk, which Git may be using at the same time.
+type Local struct {
+	path  string
+	cache *objects.Cache
+
+	mu        sync.Mutex
+	directory *objects.Directory
+}
+
+// NewLocal doesn't touch the repository, which needn't exist yet.
+func NewLocal(path string, cache *objects.Cache) *Local { return &Local{path: path, cache: cache} }
+
+// Close implements [Repository].
+func (*Local) Close() error { return nil }
+
+// Snapshot implements [Repository].
+func (l *Local) Snapshot(context.Context, string) (*Snapshot, error) {
+	dir, err := findGitDir(l.path)
+	if err != nil {
+		return nil, err
+	}
+	store, err := l.objectsIn(dir.join("objects")).Store()
+	if err != nil {
+		return nil, fmt.Errorf("the repository is %w", err)
+	}
+	shallow, err := readOptional(dir.join("shallow"))
+	store.Shallow = map[objects.ID]bool{}
+	for line := range strings.FieldsSeq(shallow) {
+		id, _ := objects.ParseID(line)
+		store.Shallow[id] = true
+	}
+	return &Snapshot{store, dir, dir.head}, err
+}
+
+func (l *Local) objectsIn(path string) *objects.Directory {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.directory == nil || l.directory.Path() != path {
+		l.directory = objects.NewDirectory(path, l.cache)
+	}
+	return l.directory
+}
+
+// gitDir is the folder that all of a repository's work trees share.
+type gitDir struct {
+	path string
+	bare bool
+	head string
+}
+
+func (d gitDir) join(name string) string { return filepath.Join(d.path, filepath.FromSlash(name)) }
+
+// findGitDir looks at path alone, never in the folders above it.
+func findGitDir(path string) (gitDir, error) {
+	dir := gitDir{path: path}
+	if info, err := os.Stat(dir.join(".git")); err == nil && info.IsDir() {
+		dir.path = dir.join(".git")
+	} else {
+		dir.follow(".git", "gitdir: ")
+	}
+	dir.follow("commondir", "")
+	head, err := os.ReadFile(dir.join("HEAD"))
+	if err == nil {
+		_, err = os.Stat(dir.join("objects"))
+	}
+	if err != nil {
+		return dir, kit.Unavailablef("no Git repository can be read at the endpoint: %v", err)
+	}
+	if branch, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: "+branchPrefix); ok && ValidName(branch) {
+		dir.head = branch
+	}
+	err = dir.readConfig()
+	return dir, err
+}
+
+// follow moves to the folder that a file names, if there is such a file.
+func (d *gitDir) follow(file, prefix string) {
+	text, err := os.ReadFile(d.join(file))
+	target, ok := strings.CutPrefix(strings.TrimSpace(string(text)), prefix)
+	switch {
+	case err != nil || !ok:
+	case filepath.IsAbs(target):
+		d.path = target
+	default:
+		d.path = d.join(target)
+	}
+}
+
+func (d *gitDir) readConfig() error {
+	text, err := readOptional(d.join("config"))
+	if err != nil {
+		return err
+	}
+	parsed := config.New()
+	if config.NewDecoder(bytes.NewBufferString(text)).Decode(parsed) != nil {
+		// The parser's message could quote a credential in the file.
+		return kit.Unavailablef("the repository's config file can't be parsed")
+	}
+	core := parsed.Section("core")
+	d.bare = strings.EqualFold(core.Option("bare"), "true")
+	if version := core.Option("repositoryformatversion"); version != "" && version != "0" && version != "1" {
+		return unsupported("format version " + version)
+	}
+	for _, extension := range parsed.Section("extensions").Options {
+		switch key := strings.ToLower(extension.Key); {
+		case key == "objectformat" && extension.Value == "sha1", key == "refstorage" && extension.Value == "files":
+		case key == "noop", key == "preciousobjects", key == "partialclone", key == "worktreeconfig", key == "relativeworktrees":
+		default:
+			return unsupported("extensions." + extension.Key + " = " + extension.Value)
+		}
+	}
+	return nil
+}
+
+// CheckMovable refuses what git branch --force refuses: a branch that any work
+// tree has checked out, or is rebasing or bisecting.
+func (d gitDir) CheckMovable(branch string) error {
+	linked, err := os.ReadDir(d.join("worktrees"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	var trees []string
+	if !d.bare {
+		trees = append(trees, ".")
+	}
+	for _, tree := range linked {
+		trees = append(trees, "worktrees/"+tree.Name())
+	}
+	for _, tree := range trees {
+		for _, file := range []string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"} {
+			text, err := readOptional(d.join(tree + "/" + file))
+			if err != nil {
+				return err
+			}
+			if strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(text), "ref: "), branchPrefix) == branch {
+				return kit.Rejectedf("branch %q is checked out in a work tree, so it can't be changed; use another branch", branch)
+			}
+		}
+	}
+	return nil
+}
