@@ -5,8 +5,6 @@ package redact
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -19,37 +17,25 @@ const Mark = "[REDACTED]"
 // Redactor finds secrets. The zero value finds token shapes only. A Redactor
 // never changes, so it is safe for concurrent use.
 type Redactor struct {
-	values []string
+	secrets []string
+	index   *index
+}
+
+// New returns a Redactor that finds token shapes and the given secrets.
+func New(secrets ...string) Redactor {
+	var values []string
+	for _, secret := range secrets {
+		if secret != "" {
+			values = append(values, encodings(secret)...)
+		}
+	}
+	slices.Sort(values)
+	return Redactor{slices.Clone(secrets), newIndex(slices.Compact(values))}
 }
 
 // With returns a Redactor that also finds the given secret.
 func (r Redactor) With(secret string) Redactor {
-	if secret == "" {
-		return r
-	}
-	quoted, _ := jsontext.AppendQuote(nil, secret)
-	forms := []string{secret, string(quoted[1 : len(quoted)-1]), url.QueryEscape(secret)}
-	forms = append(forms, base64Forms(secret)...)
-	values := slices.Concat(r.values, forms)
-	slices.Sort(values)
-	return Redactor{slices.Compact(values)}
-}
-
-// base64Forms returns the characters that secret alone determines, at each of
-// the three offsets at which it can lie in a longer encoded text.
-func base64Forms(secret string) []string {
-	const shortest = 8 // shorter runs would match ordinary text
-	forms := []string{base64.StdEncoding.EncodeToString([]byte(secret))}
-	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
-		for offset := range 3 {
-			padded := append(make([]byte, offset), secret...)
-			first, last := (offset*8+5)/6, len(padded)*8/6
-			if last-first >= shortest {
-				forms = append(forms, encoding.EncodeToString(padded)[first:last])
-			}
-		}
-	}
-	return forms
+	return New(append(slices.Clip(r.secrets), secret)...)
 }
 
 // Span is the byte range [Start, End) of a secret.
@@ -57,17 +43,7 @@ type Span struct{ Start, End int }
 
 // Find returns where text holds secrets, in order and without overlap.
 func (r Redactor) Find(text string) []Span {
-	spans := findShapes(text)
-	for _, value := range r.values {
-		for at := 0; ; {
-			i := strings.Index(text[at:], value)
-			if i < 0 {
-				break
-			}
-			at += i + len(value)
-			spans = append(spans, Span{at - len(value), at})
-		}
-	}
+	spans := cmp.Or(r.index, shapesOnly).find(text)
 	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
 	merged := spans[:0]
 	for _, span := range spans {
@@ -102,10 +78,14 @@ func (r Redactor) Text(text string) string {
 // JSON redacts each string in JSON text, as it reads once unescaped, and
 // leaves all else as it is. What isn't JSON is redacted as plain text.
 func (r Redactor) JSON(text string) string {
-	decoder := jsontext.NewDecoder(bytes.NewBufferString(text))
+	// Without escapes each string stands as it reads, so one pass clears them all.
+	if !strings.Contains(text, `\`) && len(r.Find(text)) == 0 {
+		return text
+	}
+	decoder := jsontext.NewDecoder(bytes.NewBufferString(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	var out []byte
 	copied := 0
-	for at := 0; at < len(text); at = int(decoder.InputOffset()) {
+	for at, end := 0, len(strings.TrimRight(text, " \t\r\n")); at < end; at = int(decoder.InputOffset()) {
 		token, err := decoder.ReadToken()
 		if err != nil {
 			return string(out) + r.Text(text[copied:])

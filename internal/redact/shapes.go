@@ -5,78 +5,110 @@ import (
 	"strings"
 )
 
-// shape is a kind of token. Searching for the literal first is far faster
-// than running any pattern over a whole result.
+// shape is a kind of secret that can be told by its looks.
 type shape struct {
-	literal string
-	// rest matches from the end of the literal. If it has a group, only that
-	// is the secret, and the literal may stand inside a word.
-	rest *regexp.Regexp
+	prefix string
+	// match is called where text has prefix. It returns the secret there, if
+	// any, and the position before which no other of this shape starts.
+	match func(text string, at int) (secret Span, resume int)
 }
 
-func newShape(literal, rest string) shape {
-	return shape{literal, regexp.MustCompile(`^(?:` + rest + `)`)}
+var shapes = [...]shape{
+	token("ilk_", `[\w-]{43}`),                               // Interlock
+	token("ghp_", `[A-Za-z0-9]{36,}`),                        // GitHub
+	token("gho_", `[A-Za-z0-9]{36,}`),                        // GitHub
+	token("ghu_", `[A-Za-z0-9]{36,}`),                        // GitHub
+	token("ghs_", `[A-Za-z0-9]{36,}`),                        // GitHub
+	token("ghr_", `[A-Za-z0-9]{36,}`),                        // GitHub
+	token("github_pat_", `\w{22,}`),                          // GitHub
+	token("glpat-", `[\w-]{20,}`),                            // GitLab
+	token("AKIA", `[A-Z0-9]{16}\b`),                          // AWS
+	token("ASIA", `[A-Z0-9]{16}\b`),                          // AWS
+	token("AIza", `[\w-]{35}`),                               // Google
+	token("xox", `[abeprs]-\d[A-Za-z0-9-]{9,}`),              // Slack
+	token("hv", `[sbr]\.[\w-]{24,}`),                         // Vault
+	token("sk-", `(?:ant|proj)-[\w-]{20,}|[A-Za-z0-9]{40,}`), // Anthropic, OpenAI
+	token("sk_live_", `[A-Za-z0-9]{16,}`),                    // Stripe
+	token("npm_", `[A-Za-z0-9]{36}\b`),                       // npm
+	signedJWT(),
+	privateKey(),
+	{"://", urlPassword},
 }
 
-var shapes = []shape{
-	newShape("ilk_", `[\w-]{43}`),                               // Interlock
-	newShape("gh", `[pousr]_[A-Za-z0-9]{36,}`),                  // GitHub
-	newShape("github_pat_", `\w{22,}`),                          // GitHub
-	newShape("glpat-", `[\w-]{20,}`),                            // GitLab
-	newShape("AKIA", `[A-Z0-9]{16}\b`),                          // AWS
-	newShape("ASIA", `[A-Z0-9]{16}\b`),                          // AWS
-	newShape("AIza", `[\w-]{35}`),                               // Google
-	newShape("xox", `[abeprs]-\d[A-Za-z0-9-]{9,}`),              // Slack
-	newShape("hv", `[sbr]\.[\w-]{24,}`),                         // Vault
-	newShape("sk-", `(?:ant|proj)-[\w-]{20,}|[A-Za-z0-9]{40,}`), // Anthropic, OpenAI
-	newShape("sk_live_", `[A-Za-z0-9]{16,}`),                    // Stripe
-	newShape("npm_", `[A-Za-z0-9]{36}\b`),                       // npm
-	newShape("eyJ", `[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16,}`),      // a signed JWT
-	// A private key, also where its lines are indented or escaped, or its end is cut off.
-	newShape("-----BEGIN ", `[A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[\s\\]|[\w+/=:,]-?){32,}(?:-+END [A-Z ]+-----)?`),
-	// The password in a URL.
-	newShape("://", `[^\s:/@"']{0,128}:([^\s/@"']{3,256})@`),
-}
-
-// placeholder matches what documents and templates write instead of a password.
-var placeholder = regexp.MustCompile(`(?i)^(?:[$<{\[*].*|%\w|x+|(?:my|your)?[-_]?(?:pass(?:word|wd)?|pwd|secret|token)|changeme|example)$`)
-
-func findShapes(text string) []Span {
-	var spans []Span
-	for _, s := range shapes {
-		for at := 0; ; {
-			i := strings.Index(text[at:], s.literal)
-			if i < 0 {
-				break
-			}
-			start := at + i
-			at = start + len(s.literal)
-			if s.rest.NumSubexp() == 0 && continuesWord(text[:start]) {
-				continue
-			}
-			switch match := s.rest.FindStringSubmatchIndex(text[at:]); {
-			case len(match) > 2:
-				if !placeholder.MatchString(text[at+match[2] : at+match[3]]) {
-					spans = append(spans, Span{at + match[2], at + match[3]})
-				}
-				at += match[1]
-			case match != nil:
-				at += match[1]
-				spans = append(spans, Span{start, at})
-			case s.literal == "eyJ":
-				// Skip the rest of this word, or each "-eyJ" in it would scan it again.
-				at = len(text) - len(strings.TrimLeftFunc(text[at:], isTokenRune))
-			}
+// token is a word that starts with prefix and goes on as the pattern rest says.
+func token(prefix, rest string) shape {
+	pattern := regexp.MustCompile(`^` + prefix + `(?:` + rest + `)`)
+	return shape{prefix, func(text string, at int) (Span, int) {
+		if continuesWord(text[:at]) {
+			return Span{}, at
 		}
-	}
-	return spans
+		end := at + len(pattern.FindString(text[at:]))
+		return Span{at, end}, end
+	}}
 }
 
-// continuesWord reports whether a token can't start after before. The letter
-// of an escape such as \n is no part of a word.
+func signedJWT() shape {
+	jwt := token("eyJ", `[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16,}`)
+	return shape{jwt.prefix, func(text string, at int) (Span, int) {
+		secret, resume := jwt.match(text, at)
+		if secret.End == at && !continuesWord(text[:at]) {
+			// Skip the rest of this word, or each "-eyJ" in it would scan it again.
+			resume = len(text) - len(strings.TrimLeftFunc(text[at:], isTokenRune))
+		}
+		return secret, resume
+	}}
+}
+
+// privateKey needs a line of base64, so that prose about keys passes. It finds
+// a key that is indented, escaped, commented out, in a diff, or cut off.
+func privateKey() shape {
+	const (
+		gap     = `(?:\\+[nrt]|[^A-Za-z0-9])*`
+		headers = `(?:` + gap + `[A-Za-z][A-Za-z-]{0,15}: (?:-?[^\n\\-])*){0,4}`
+		body    = `(?:` + gap + `[A-Za-z0-9+/\\]{32,}=*)+`
+		end     = `(?:(?:` + gap + `[A-Za-z0-9+/]+){0,2}` + gap + `END [A-Z ]+-----|` + gap + `[A-Za-z0-9+/=]*$)?`
+	)
+	key := token("-----BEGIN ", `[A-Z ]*PRIVATE KEY[A-Z ]*-----`+headers+body+end)
+	return shape{key.prefix, func(text string, at int) (Span, int) {
+		// Unlike a token, a key may follow a letter.
+		secret, resume := key.match(text[at:], 0)
+		return Span{at, at + secret.End}, at + resume
+	}}
+}
+
+// notPassword matches what documents and templates write instead of a
+// password, and a port with a query after it.
+var notPassword = regexp.MustCompile(`(?i)^(?:(?:[$<{\[*]|#\{|%[(\[]|\d{1,5}[?#]).*|x+|(?:my|your)?[-_]?(?:p[a@]ss(?:word|wd)?|pwd|secret|token)|changeme|example)$`)
+
+func urlPassword(text string, at int) (Span, int) {
+	const shortest, longestAuthority = 3, 2048
+	start := at + len("://")
+	authority := text[start:min(start+longestAuthority, len(text))]
+	if end := strings.IndexAny(authority, "/\"' \t\r\n"); end >= 0 {
+		authority = authority[:end]
+	}
+	userinfo := authority[:max(strings.LastIndexByte(authority, '@'), 0)]
+	user, password, _ := strings.Cut(userinfo, ":")
+	// A password that repeats the name is a default, such as postgres:postgres.
+	if len(password) < shortest || password == user || user == "[" || notPassword.MatchString(password) {
+		return Span{}, start
+	}
+	end := start + len(userinfo)
+	return Span{end - len(password), end}, end
+}
+
+// continuesWord reports whether a token can't start after before. An escape
+// (\n, %3D, \u003d or a terminal's colour) is no part of a word.
 func continuesWord(before string) bool {
 	n := len(before)
-	return n > 0 && isAlphanumeric(rune(before[n-1])) && (n < 2 || before[n-2] != '\\')
+	if n == 0 || !isAlphanumeric(rune(before[n-1])) {
+		return false
+	}
+	escape := strings.HasSuffix(before[:n-1], `\`) ||
+		n >= 3 && before[n-3] == '%' ||
+		n >= 6 && before[n-6:n-4] == `\u` ||
+		before[n-1] == 'm' && strings.HasSuffix(strings.TrimRight(before[:n-1], "0123456789;"), "[")
+	return !escape
 }
 
 func isAlphanumeric(r rune) bool {
