@@ -2,10 +2,12 @@ package tool
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -15,6 +17,10 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
+// longestFullyReported bounds the arguments that are searched for more than one
+// violation. Listing all that 1 MiB can hold takes a second and 500 MB.
+const longestFullyReported = 4 << 10
+
 // Decode reads JSON text into the tool's message and validates it. Its errors
 // name the field and are fit to show to the caller.
 //
@@ -23,7 +29,8 @@ import (
 func (r Row) Decode(text string, maxDepth int) (proto.Message, error) {
 	args := r.Args.ProtoReflect().New()
 	if text = strings.TrimSpace(text); text != "" && text != "null" {
-		d := decoder{jsontext.NewDecoder(bytes.NewBufferString(text)), maxDepth}
+		// Duplicates are caught by field, which also catches two spellings of one.
+		d := decoder{jsontext.NewDecoder(bytes.NewBufferString(text), jsontext.AllowDuplicateNames(true)), maxDepth}
 		if err := d.message(args); err != nil {
 			return nil, err
 		}
@@ -31,7 +38,11 @@ func (r Row) Decode(text string, maxDepth int) (proto.Message, error) {
 			return nil, errors.New("arguments: there is more text after the JSON object")
 		}
 	}
-	if err := protovalidate.Validate(args.Interface()); err != nil {
+	var options []protovalidate.ValidationOption
+	if len(text) > longestFullyReported {
+		options = append(options, protovalidate.WithFailFast())
+	}
+	if err := protovalidate.Validate(args.Interface(), options...); err != nil {
 		return nil, violations(err)
 	}
 	return args.Interface(), nil
@@ -74,6 +85,9 @@ func (d decoder) field(m protoreflect.Message, field protoreflect.FieldDescripto
 	if d.PeekKind() == 'n' {
 		_, err := d.token()
 		return err
+	}
+	if oneof := field.ContainingOneof(); oneof != nil && m.WhichOneof(oneof) != nil {
+		return d.errorf("can't be given together with %s", m.WhichOneof(oneof).Name())
 	}
 	if !field.IsList() {
 		value, err := d.value(field, m.NewField(field))
@@ -162,14 +176,19 @@ func (d decoder) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %s", fieldPath(d.StackPointer()), fmt.Sprintf(format, args...))
 }
 
-// fieldPath turns /files/0/path into files[0].path.
+var plainName = regexp.MustCompile(`^\w{1,64}$`)
+
+// fieldPath turns /files/0/path into files[0].path. The names are the caller's
+// own, so odd ones are quoted and cut.
 func fieldPath(pointer jsontext.Pointer) string {
 	var path strings.Builder
 	for step := range pointer.Tokens() {
-		if _, err := strconv.Atoi(step); err == nil {
-			path.WriteString("[" + step + "]")
+		if position, err := strconv.Atoi(step); err == nil {
+			fmt.Fprintf(&path, "[%d]", position)
+		} else if plainName.MatchString(step) {
+			path.WriteString("." + step)
 		} else {
-			fmt.Fprintf(&path, ".%.64s", step)
+			fmt.Fprintf(&path, ".%.64q", step)
 		}
 	}
 	if path.Len() == 0 {
@@ -194,7 +213,7 @@ func violations(err error) error {
 	const mostShown = 5
 	var problems []string
 	for _, v := range invalid.Violations[:min(len(invalid.Violations), mostShown)] {
-		problems = append(problems, protovalidate.FieldPathString(v.Proto.GetField())+": "+v.Proto.GetMessage())
+		problems = append(problems, cmp.Or(protovalidate.FieldPathString(v.Proto.GetField()), "arguments")+": "+v.Proto.GetMessage())
 	}
 	return errors.New(strings.Join(problems, "; "))
 }

@@ -11,13 +11,19 @@ import (
 // Canonical writes arguments as JSON with the fields that are set, in the
 // order of their definition. Equal messages give equal text.
 func Canonical(m proto.Message) string {
-	return string(appendMessage(nil, m.ProtoReflect(), false))
+	return encode(m, false)
 }
 
 // Complete is like Canonical but writes unset fields too, with their zero
 // values, so that no rule ever meets a missing field.
 func Complete(m proto.Message) string {
-	return string(appendMessage(nil, m.ProtoReflect(), true))
+	return encode(m, true)
+}
+
+func encode(m proto.Message, complete bool) string {
+	// Room for names and escapes, so that a large call isn't copied as it grows.
+	room := proto.Size(m)*5/4 + 128
+	return string(appendMessage(make([]byte, 0, room), m.ProtoReflect(), complete))
 }
 
 func appendMessage(out []byte, m protoreflect.Message, complete bool) []byte {
