@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -118,7 +119,7 @@ func (c *Component) prepare(at settings.Value, earlier []Component) error {
 	case c.Endpoint == "":
 		return at.At("endpoint").Errorf("is needed")
 	}
-	if endpoint, err := url.Parse(c.Endpoint); err == nil && endpoint.User != nil {
+	if holdsCredential(c.Endpoint) {
 		return at.At("endpoint").Errorf("must not hold a user or password; name their source under credentials")
 	}
 	at.Resolve(&c.CAFile)
@@ -132,4 +133,13 @@ func (c *Component) prepare(at settings.Value, earlier []Component) error {
 		at.Resolve(&credential.File)
 	}
 	return nil
+}
+
+func holdsCredential(endpoint string) bool {
+	parsed, err := url.Parse(endpoint)
+	if err != nil {
+		// An unescaped password is the usual reason, and the adapter's own error would quote it.
+		return strings.Contains(endpoint, "://") && strings.Contains(endpoint, "@")
+	}
+	return parsed.User != nil || parsed.Query().Has("password")
 }

@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -16,14 +15,10 @@ func (v Value) Decode(into any) error {
 	if v.node == nil {
 		return nil
 	}
-	// Decoding comes first, because it also bounds the expansion of aliases.
-	err := v.node.Decode(into)
-	if _, mistyped := errors.AsType[*yaml.TypeError](err); err == nil || mistyped {
-		if explained := v.check(reflect.TypeOf(into)); explained != nil {
-			return explained
-		}
+	if err := v.check(reflect.TypeOf(into)); err != nil {
+		return err
 	}
-	if err != nil {
+	if err := v.node.Decode(into); err != nil {
 		return v.parserError(err)
 	}
 	return nil
@@ -47,7 +42,7 @@ func (v Value) check(t reflect.Type) error {
 		return v.checkList(t)
 	default:
 		// The parser would cut 1.5 down to 1.
-		rounded := node.ShortTag() == "!!float" && reflect.Zero(t).CanInt()
+		rounded := node.ShortTag() == "!!float" && (reflect.Zero(t).CanInt() || reflect.Zero(t).CanUint())
 		if rounded || node.Decode(reflect.New(t).Interface()) != nil {
 			return v.Errorf("must be %s", describe(t))
 		}
@@ -78,10 +73,10 @@ func (v Value) checkMapping(t reflect.Type) error {
 	}
 	for i := 0; i < len(node.Content); i += 2 {
 		key := node.Content[i]
-		entry := Value{v.file, strings.TrimPrefix(v.path+"."+key.Value, "."), key.Line, node.Content[i+1]}
+		place := Value{v.file, strings.TrimPrefix(v.path+"."+key.Value, "."), key.Line, node.Content[i+1]}
 		var want reflect.Type
 		switch {
-		case key.ShortTag() == "!!merge" && entry.Node().Kind == yaml.SequenceNode:
+		case key.ShortTag() == "!!merge" && place.Node().Kind == yaml.SequenceNode:
 			want = reflect.SliceOf(t)
 		case key.ShortTag() == "!!merge":
 			want = t
@@ -89,10 +84,10 @@ func (v Value) checkMapping(t reflect.Type) error {
 			want = t.Elem()
 		default:
 			if want = keys(t)[key.Value]; want == nil {
-				return entry.Errorf("unknown key; the keys here are %s", strings.Join(slices.Sorted(maps.Keys(keys(t))), ", "))
+				return place.Errorf("unknown key; the keys here are %s", strings.Join(slices.Sorted(maps.Keys(keys(t))), ", "))
 			}
 		}
-		if err := entry.check(want); err != nil {
+		if err := place.check(want); err != nil {
 			return err
 		}
 	}
@@ -117,6 +112,8 @@ func describe(t reflect.Type) string {
 		return "true or false"
 	case t.Kind() == reflect.String:
 		return "a single value"
+	case t.Kind() == reflect.Float64:
+		return "a number"
 	default:
 		return "a whole number"
 	}

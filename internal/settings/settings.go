@@ -4,12 +4,15 @@ package settings
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"sort"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -39,35 +42,60 @@ func Load(file string, into any) (Value, error) {
 // Parse reads one YAML document.
 func Parse(file string, text []byte) (Value, error) {
 	root := Value{file: file, line: 1}
+	var err error
+	if root.node, err = parse(text); err == nil {
+		return root, nil
+	}
+	if !parserLine.MatchString(err.Error()) {
+		root.line = firstLineFailing(text)
+	}
+	return root, root.parserError(err)
+}
+
+func parse(text []byte) (root *yaml.Node, err error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var document yaml.Node
-		err := decoder.Decode(&document)
-		switch {
+		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return root, root.parserError(err)
+			return nil, err
 		case document.Content[0].ShortTag() == "!!null":
 			continue
-		case root.node != nil:
-			return root, fmt.Errorf("%s:%d: a second YAML document begins here; merge the two", file, document.Line)
+		case root != nil:
+			return nil, fmt.Errorf("line %d: a second YAML document begins here; merge the two", document.Line)
 		}
-		root.node = document.Content[0]
+		// Expanding it once refuses duplicate keys, and aliases that loop or
+		// multiply, so that no later walk has to.
+		if err := document.Decode(new(any)); err != nil {
+			return nil, err
+		}
+		root = document.Content[0]
 	}
 }
 
-var parserLine = regexp.MustCompile(`(?s)^(?:unmarshal errors:\s+)?line (\d+): (.*)`)
+// firstLineFailing places an error that the parser gives no line for: one on
+// the first line, a bad alias, or a byte that isn't UTF-8.
+func firstLineFailing(text []byte) int {
+	lines := bytes.SplitAfter(text, []byte("\n"))
+	return sort.Search(len(lines), func(count int) bool {
+		_, err := parse(bytes.Join(lines[:count], nil))
+		return err != nil && !parserLine.MatchString(err.Error())
+	})
+}
+
+var parserLine = regexp.MustCompile(`(?s)^(?:yaml: )?(?:unmarshal errors:\s+)?line (\d+): (.*)`)
 
 func (v Value) parserError(err error) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	if strings.Contains(message, "alphabetic or numeric character") {
+	if strings.Contains(message, "alphabetic or numeric character") || strings.Contains(message, "unknown anchor") {
 		message += ` (write a pattern that starts with * in quotes: "*")`
 	}
 	if match := parserLine.FindStringSubmatch(message); match != nil {
 		return fmt.Errorf("%s:%s: %s", v.file, match[1], match[2])
 	}
-	return fmt.Errorf("%s: %s", v.file, message)
+	return v.Errorf("%s", message)
 }
 
 // At descends by keys (strings) and list positions (ints). Where there is no
@@ -79,21 +107,42 @@ func (v Value) At(steps ...any) Value {
 		switch step := step.(type) {
 		case int:
 			v.path += fmt.Sprintf("[%d]", step)
-			if parent != nil && parent.Kind == yaml.SequenceNode && step < len(parent.Content) {
+			if parent != nil && parent.Kind == yaml.SequenceNode && 0 <= step && step < len(parent.Content) {
 				v.node = parent.Content[step]
 				v.line = v.node.Line
 			}
 		case string:
 			v.path = strings.TrimPrefix(v.path+"."+step, ".")
-			for i := 0; parent != nil && parent.Kind == yaml.MappingNode && i < len(parent.Content); i += 2 {
-				if key := parent.Content[i]; key.Value == step {
-					v.node, v.line = parent.Content[i+1], key.Line
-					break
-				}
+			if key, value := entry(parent, step); key != nil {
+				v.node, v.line = value, key.Line
 			}
 		}
 	}
 	return v
+}
+
+// entry finds a key in a mapping or, failing that, in those that it merges with <<.
+func entry(mapping *yaml.Node, name string) (key, value *yaml.Node) {
+	if mapping == nil || mapping.Kind != yaml.MappingNode {
+		return nil, nil
+	}
+	var merged []*yaml.Node
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		switch key, value := pair[0], pair[1]; {
+		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
+			merged = value.Content
+		case key.ShortTag() == "!!merge":
+			merged = pair[1:]
+		case key.Value == name:
+			return key, value
+		}
+	}
+	for _, other := range merged {
+		if key, value := entry(cmp.Or(other.Alias, other), name); key != nil {
+			return key, value
+		}
+	}
+	return nil, nil
 }
 
 // Node returns the YAML at this place, or nil if there is none.
