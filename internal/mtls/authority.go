@@ -9,9 +9,11 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -40,6 +42,9 @@ func (a Authority) Create() error {
 
 // Issue writes NAME.crt and NAME.key for an identity.
 func (a Authority) Issue(name, identity string) (Files, error) {
+	if strings.EqualFold(name, "ca") || name != filepath.Base(name) {
+		return Files{}, fmt.Errorf("a certificate can't be named %q: it would replace the CA or leave its folder", name)
+	}
 	ca, err := tls.LoadX509KeyPair(a.files("ca").Cert, a.files("ca").Key)
 	if err != nil {
 		return Files{}, err
