@@ -5,20 +5,26 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
 	"github.com/interlock/interlock/internal/adapterconfig"
 	"github.com/interlock/interlock/internal/redact"
 )
 
-// keyring fetches an adapter's credentials, and remembers each value that it
-// has seen, so that a rotated one is still redacted.
+// rememberedValues bounds a source's history, so that a token rotated every
+// hour doesn't slow each call more and more.
+const rememberedValues = 32
+
+// keyring fetches an adapter's credentials, and remembers each source's last
+// values, so that a rotated one is still redacted.
 type keyring struct {
 	mu       sync.Mutex
-	seen     map[string]bool
+	history  map[adapterconfig.Credential][]string // oldest first
 	redactor redact.Redactor
 }
 
@@ -31,16 +37,26 @@ func (k *keyring) fetch(source *adapterconfig.Credential) (string, error) {
 	if err != nil {
 		return "", failf(adapterv1.FailureKind_FAILURE_KIND_CREDENTIAL_UNAVAILABLE, "the adapter's credential %s %v", source.Reference(), err)
 	}
+	k.remember(*source, value)
+	return value, nil
+}
+
+func (k *keyring) remember(source adapterconfig.Credential, value string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if !k.seen[value] {
-		k.seen[value] = true
-		k.redactor = k.redactor.With(value)
-		if _, password, ok := strings.Cut(value, ":"); ok {
-			k.redactor = k.redactor.With(password)
+	if slices.Contains(k.history[source], value) {
+		return
+	}
+	values := slices.Concat(k.history[source], []string{value})
+	k.history[source] = values[max(len(values)-rememberedValues, 0):]
+	var secrets []string
+	for _, values := range k.history {
+		for _, value := range values {
+			_, password, _ := strings.Cut(value, ":")
+			secrets = append(secrets, value, password)
 		}
 	}
-	return value, nil
+	k.redactor = redact.New(secrets...)
 }
 
 func (k *keyring) currentRedactor() redact.Redactor {
@@ -61,7 +77,7 @@ func readCredential(source *adapterconfig.Credential) (string, error) {
 	switch value = strings.TrimSpace(value); {
 	case value == "":
 		return "", errors.New("is empty")
-	case strings.ContainsFunc(value, unicode.IsControl):
+	case !utf8.ValidString(value), strings.ContainsFunc(value, unicode.IsControl):
 		return "", errors.New("must be one line of UTF-8 text")
 	}
 	return value, nil

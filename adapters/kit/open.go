@@ -39,7 +39,7 @@ func Open(adapter Adapter, config *adapterconfig.File, writeFloor floor.Floor) (
 	if config.Adapter != adapter.System {
 		return nil, config.Source.At("adapter").Errorf("is %s, but this program is the %s adapter", config.Adapter, adapter.System)
 	}
-	s := &Service{config: config, floor: writeFloor, keyring: keyring{seen: map[string]bool{}}, components: map[string]*component{}}
+	s := &Service{config: config, floor: writeFloor, keyring: keyring{history: map[adapterconfig.Credential][]string{}}, components: map[string]*component{}}
 	for i, c := range config.Components {
 		connection, err := adapter.Open(Component{c.Name, c.Endpoint, c.CAFile, config.Source.At("components", i)})
 		if err == nil {
@@ -93,6 +93,9 @@ func (s *Service) Close() error {
 // Check proves that a component can be read, and says what it found.
 func (s *Service) Check(ctx context.Context, name string) (string, error) {
 	c := s.components[name]
+	if c == nil {
+		return "", fmt.Errorf("the adapter's file has no component %q", name)
+	}
 	call, err := s.newCall(c)
 	var found string
 	if err == nil {

@@ -48,11 +48,14 @@ func (c Call) result(result Result) (*adapterv1.ReadResponse, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encode the result: %w", err)
 	}
-	if len(encoded) > c.MaxBytes {
-		return nil, Rejectedf("the result is %d bytes, over the cap of %d; ask for less", len(encoded), c.MaxBytes)
-	}
 	text := string(encoded)
-	clean := c.Redactor.JSON(text)
+	clean := text
+	if len(text) <= c.MaxBytes {
+		clean = c.Redactor.JSON(text) // which can make it longer
+	}
+	if len(clean) > c.MaxBytes {
+		return nil, Rejectedf("the result is %d bytes, over the cap of %d; ask for less", len(clean), c.MaxBytes)
+	}
 	return &adapterv1.ReadResponse{ResultJson: clean, Truncated: result.Truncated, Redacted: result.Redacted || clean != text}, nil
 }
 
@@ -81,7 +84,7 @@ func (c Call) preview(p *Preview) *adapterv1.Preview {
 
 func (c Call) observation(o *Observation) *adapterv1.ObserveResponse {
 	out := &adapterv1.ObserveResponse{StateJson: c.cleanMessage(o.State, tool.Complete), Converging: c.clean(o.Converging)}
-	if o.Undo == nil {
+	if o.Undo == nil || !o.Undo.ProtoReflect().IsValid() {
 		return out
 	}
 	// A redacted undo would write the mark over a real value, so none is offered.

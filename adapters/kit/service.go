@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
 	toolsv1 "github.com/interlock/interlock/gen/interlock/tools/v1"
@@ -64,30 +63,27 @@ func (s *Service) Preview(ctx context.Context, in *adapterv1.PreviewRequest) (*a
 
 // Apply makes a change.
 func (s *Service) Apply(ctx context.Context, in *adapterv1.ApplyRequest) (*adapterv1.ApplyResponse, error) {
+	defer s.markApplying(in.GetCall().GetActionId())()
+	ctx, cancel := context.WithDeadline(ctx, in.GetDeadline().AsTime())
+	defer cancel()
 	r, writeCredential, err := s.prepareWrite(in.GetCall())
-	deadline := in.GetDeadline().AsTime()
-	if err == nil && !time.Now().Before(deadline) {
-		err = Unavailablef("the change's deadline had passed when it reached the adapter")
+	if err == nil && ctx.Err() != nil {
+		err = Unavailablef("the change was cancelled, or its deadline had passed, before the adapter began it")
 	}
 	var result any
 	if err == nil {
-		ctx, cancel := context.WithDeadline(ctx, deadline)
-		defer cancel()
-		defer s.markApplying(r.ActionID)()
 		r.Credential = writeCredential
 		result, err = r.tool.apply(ctx, r.Call, r.args, in.GetStateDigest())
 	}
 	if _, certain := errors.AsType[*Failure](err); certain {
 		return &adapterv1.ApplyResponse{Status: adapterv1.ApplyStatus_APPLY_STATUS_NOT_APPLIED, Failure: r.failure(err)}, nil
 	}
-	var encoded []byte
-	if err == nil {
-		encoded, err = Encode(result)
-	}
 	if err != nil {
 		return &adapterv1.ApplyResponse{Status: adapterv1.ApplyStatus_APPLY_STATUS_UNKNOWN, Failure: r.failure(err)}, nil
 	}
-	return &adapterv1.ApplyResponse{Status: adapterv1.ApplyStatus_APPLY_STATUS_APPLIED, ResultJson: r.Redactor.JSON(string(encoded))}, nil
+	// A result that can't be sent is left out: the change stands, and Observe does without.
+	sent, _ := r.result(Result{Value: result})
+	return &adapterv1.ApplyResponse{Status: adapterv1.ApplyStatus_APPLY_STATUS_APPLIED, ResultJson: sent.GetResultJson()}, nil
 }
 
 // Observe reads the state after a change. It works with the floor up, so that
