@@ -5,6 +5,7 @@ import (
 	"errors"
 	"hash/crc32"
 
+	"github.com/interlock/interlock/adapters/git/internal/objects"
 	"github.com/interlock/interlock/adapters/git/internal/repository"
 	"github.com/interlock/interlock/adapters/kit"
 )
@@ -28,6 +29,7 @@ func (c *component) apply(ctx context.Context, call kit.Call, branch string, pla
 		defer func() { <-turn }()
 	case <-ctx.Done():
 	}
+	var lostAt *objects.ID
 	for ctx.Err() == nil {
 		v, err := c.view(ctx, call)
 		if err != nil {
@@ -37,6 +39,10 @@ func (c *component) apply(ctx context.Context, call kit.Call, branch string, pla
 		if err != nil {
 			return nil, repository.NothingChanged(err)
 		}
+		if lostAt != nil && *lostAt == update.Old {
+			// Nobody moved the branch after all, so another try would end the same way.
+			return nil, kit.Unavailablef("the repository shows readers and writers different tips of branch %q", branch)
+		}
 		if update.Old != update.New {
 			update.Branch, update.By, update.ActionID = branch, c.options.signature(), call.ActionID
 			err = c.repository.Update(ctx, call.Credential, update)
@@ -44,6 +50,7 @@ func (c *component) apply(ctx context.Context, call kit.Call, branch string, pla
 		if !errors.Is(err, repository.ErrMoved) {
 			return applied{branch, idText(update.New)}, err
 		}
+		lostAt = &update.Old
 	}
 	return nil, kit.Unavailablef("branch %q wasn't changed in time: %v", branch, ctx.Err())
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 
 	"github.com/interlock/interlock/adapters/git/internal/objects"
 	"github.com/interlock/interlock/adapters/git/internal/search"
@@ -79,8 +80,9 @@ func (c *component) grep(ctx context.Context, call kit.Call, args *gitv1.Grep) (
 	return p.result(grepResult{r.from.commit, p.paging, matches}), nil
 }
 
-// grepFile returns matches from firstLine on, until they overfill a page. All
-// that it returns follows from the redacted text, the redacted flag included.
+// grepFile returns matches from firstLine on, until they overfill a page. The
+// pattern meets only redacted text, so neither the answer nor the time that it
+// takes can confirm a guess at a secret.
 func (v view) grepFile(ctx context.Context, pattern *search.Pattern, file objects.Entry, firstLine int) (matches []match, size int, err error) {
 	if !file.Mode.IsFile() {
 		return nil, 0, nil
@@ -89,13 +91,13 @@ func (v view) grepFile(ctx context.Context, pattern *search.Pattern, file object
 	if errors.Is(err, objects.ErrTooLarge) {
 		return []match{{TooLarge: true}}, match{}.leastSize(), nil
 	}
-	if err != nil || !pattern.MayMatch(content) {
+	if err != nil {
 		return nil, 0, err
 	}
 	text := v.Redactor.Text(content)
-	binary, redacted := !isText(text), text != content
+	binary, redacted := sync.OnceValue(func() bool { return !isText(text) }), text != content
 	for line := range pattern.Lines(text) {
-		if binary {
+		if binary() {
 			return []match{{Binary: true}}, match{}.leastSize(), nil
 		}
 		if size > v.MaxBytes || ctx.Err() != nil {

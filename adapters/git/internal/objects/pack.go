@@ -14,6 +14,8 @@ type pack struct {
 	*mapping
 	index    index
 	checksum ID
+	// oversized says that the index leaves out objects too large to rebuild.
+	oversized bool
 }
 
 const (

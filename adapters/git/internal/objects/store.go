@@ -86,6 +86,9 @@ func (s Store) findOnce(id ID) (Object, error) {
 			return p.read(offset, s.cache, p.index.offset)
 		}
 	}
+	if slices.ContainsFunc(s.packs, func(p *pack) bool { return p.oversized }) {
+		return Object{}, ErrTooLarge
+	}
 	return s.readLoose(id)
 }
 

@@ -140,7 +140,7 @@ func (p *pack) scan(ctx context.Context) (offsets map[ID]int, deltas []int, err 
 }
 
 // resolve adds the ids of the deltas to offsets. One that is too large to
-// rebuild is left out, and reads as missing.
+// rebuild has no known id, and is left out.
 func (p *pack) resolve(ctx context.Context, cache *Cache, offsets map[ID]int, deltas []int) error {
 	locate := func(id ID) (int, bool) {
 		offset, ok := offsets[id]
@@ -156,7 +156,9 @@ func (p *pack) resolve(ctx context.Context, cache *Cache, offsets map[ID]int, de
 				offsets[object.ID()] = offset
 			case errors.Is(err, ErrMissing):
 				waiting = append(waiting, offset)
-			case !errors.Is(err, ErrTooLarge):
+			case errors.Is(err, ErrTooLarge):
+				p.oversized = true
+			default:
 				return err
 			}
 		}

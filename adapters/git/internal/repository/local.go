@@ -1,7 +1,6 @@
 package repository
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-
-	"github.com/go-git/go-git/v5/plumbing/format/config"
 
 	"github.com/interlock/interlock/adapters/git/internal/objects"
 	"github.com/interlock/interlock/adapters/kit"
@@ -105,30 +102,44 @@ func (d *gitDir) follow(file, prefix string) {
 	}
 }
 
+// readConfig picks out the few settings that matter here. go-git's parser
+// would refuse the whole file over syntax that Git accepts in other settings.
 func (d *gitDir) readConfig() error {
 	text, err := readOptional(d.join("config"))
-	if err != nil {
-		return err
-	}
-	parsed := config.New()
-	if config.NewDecoder(bytes.NewBufferString(text)).Decode(parsed) != nil {
-		// The parser's message could quote a credential in the file.
-		return kit.Unavailablef("the repository's config file can't be parsed")
-	}
-	core := parsed.Section("core")
-	d.bare = strings.EqualFold(core.Option("bare"), "true")
-	if version := core.Option("repositoryformatversion"); version != "" && version != "0" && version != "1" {
-		return unsupported("format version " + version)
-	}
-	for _, extension := range parsed.Section("extensions").Options {
-		switch key := strings.ToLower(extension.Key); {
-		case key == "objectformat" && extension.Value == "sha1", key == "refstorage" && extension.Value == "files":
-		case key == "noop", key == "preciousobjects", key == "partialclone", key == "worktreeconfig", key == "relativeworktrees":
-		default:
-			return unsupported("extensions." + extension.Key + " = " + extension.Value)
+	section := ""
+	for line := range strings.Lines(strings.ToLower(text)) {
+		if header, ok := strings.CutPrefix(strings.TrimSpace(line), "["); ok {
+			section, line, _ = strings.Cut(header, "]")
+		}
+		if comment := strings.IndexAny(line, "#;"); comment >= 0 {
+			line = line[:comment]
+		}
+		key, value, _ := strings.Cut(line, "=")
+		key, value = strings.TrimSpace(key), strings.Trim(value, "\" \t\r\n")
+		if section == "core" && key == "bare" {
+			d.bare = value == "true"
+		}
+		if key != "" && !understood(section, key, value) {
+			return unsupported(section + "." + key + " = " + value)
 		}
 	}
-	return nil
+	return err
+}
+
+// understood is false for a setting that changes how the repository is stored.
+func understood(section, key, value string) bool {
+	switch section + "." + key {
+	case "core.repositoryformatversion":
+		return value == "0" || value == "1"
+	case "extensions.objectformat":
+		return value == "sha1"
+	case "extensions.refstorage":
+		return value == "files"
+	case "extensions.noop", "extensions.preciousobjects", "extensions.partialclone", "extensions.worktreeconfig", "extensions.relativeworktrees":
+		return true
+	default:
+		return section != "extensions"
+	}
 }
 
 // CheckMovable refuses what git branch --force refuses: a branch that any work

@@ -127,10 +127,15 @@ func (d gitDir) replacePacked(ctx context.Context, text string) error {
 	return held.commit(ctx, text)
 }
 
-// appendReflog adds to a reflog that the branch already has. It is a courtesy:
+// appendReflog starts a reflog where Git would by default. It is a courtesy:
 // the audit log is the record.
 func (d gitDir) appendReflog(ref string, u Update) {
-	if file, err := os.OpenFile(d.join("logs/"+ref), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+	log := d.join("logs/" + ref)
+	file, err := os.OpenFile(log, os.O_WRONLY|os.O_APPEND, 0) //nolint:gosec // a valid name inside the repository
+	if errors.Is(err, fs.ErrNotExist) && !d.bare {
+		file, err = createNew(log)
+	}
+	if err == nil {
 		fmt.Fprintf(file, "%s %s %s\tinterlock: %s\n", u.Old, u.New, u.By, u.ActionID)
 		_ = file.Close()
 	}

@@ -44,10 +44,14 @@ func acquire(ctx context.Context, target string) (*lock, error) {
 }
 
 func createLock(path, target string) (*lock, error) {
-	file, err := createIn(filepath.Dir(path), 0o666, func() (*os.File, error) {
+	file, err := createNew(path)
+	return &lock{file: file, target: target}, err
+}
+
+func createNew(path string) (*os.File, error) {
+	return createIn(filepath.Dir(path), 0o666, func() (*os.File, error) {
 		return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // a valid name inside the repository
 	})
-	return &lock{file: file, target: target}, err
 }
 
 // commit replaces the target, unless ctx has ended. An error means that it didn't.

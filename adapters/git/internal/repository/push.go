@@ -49,10 +49,14 @@ func (r *Remote) Update(ctx context.Context, token string, u Update) error {
 		return err
 	}
 	// Servers word a lost race in many ways, so look instead.
-	if l, err := c.list(ctx); err == nil && l.refs[ref] != u.Old {
+	switch l, err := c.list(ctx); {
+	case err != nil || l.refs[ref] == u.Old:
+		return kit.Rejectedf("the Git server refused the push: %s", refusal)
+	case l.refs[ref] == u.New && len(u.Objects) > 0:
+		return errors.New("the Git server refused the push, yet has its commit; a proxy may have sent it twice")
+	default:
 		return ErrMoved
 	}
-	return kit.Rejectedf("the Git server refused the push: %s", refusal)
 }
 
 // readReport returns why the server refused, with what its hooks said, or "" if it didn't.

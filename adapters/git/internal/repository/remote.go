@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -144,7 +143,7 @@ func (r *Remote) extend(c *conversation, l *listing) (*mirror, error) {
 		return nil, errors.New("the Git server didn't send all that was asked for")
 	}
 	next.tips = map[objects.ID]bool{}
-	for id := range maps.Values(l.refs) {
+	for _, id := range l.refs {
 		next.tips[id] = true
 	}
 	if r.first == nil {

@@ -4,8 +4,6 @@ import (
 	"regexp/syntax"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/interlock/interlock/internal/redact"
 )
 
 type literal struct {
@@ -19,7 +17,7 @@ func required(re *syntax.Regexp) []literal {
 	switch re.Op {
 	case syntax.OpLiteral:
 		folded := re.Flags&syntax.FoldCase != 0
-		if text := longestSafePiece(string(re.Rune), folded); text != "" {
+		if text := longestPlainPiece(string(re.Rune), folded); text != "" {
 			found = []literal{{text, folded}}
 		}
 	case syntax.OpCapture, syntax.OpPlus, syntax.OpRepeat:
@@ -54,17 +52,12 @@ func shortest(literals []literal) int {
 	return n
 }
 
-// longestSafePiece returns a part of text that can't overlap the redaction
-// mark, so it is in a redacted file only if it is in the original. Without
-// that, GUESS|REDACTED would match only in files whose secret holds GUESS.
-func longestSafePiece(text string, folded bool) string {
-	first, last := rune(redact.Mark[0]), rune(redact.Mark[len(redact.Mark)-1])
+// longestPlainPiece leaves out what a search for bytes could miss: U+FFFD,
+// which also matches invalid UTF-8, and letters past ASCII in any case.
+func longestPlainPiece(text string, folded bool) string {
 	longest := ""
-	for piece := range strings.FieldsFuncSeq(text, func(r rune) bool {
-		return r == first || r == last || r == '\n' || r == utf8.RuneError || (folded && r >= utf8.RuneSelf)
-	}) {
-		inMark := strings.Contains(redact.Mark, piece) || (folded && strings.Contains(fold(redact.Mark), fold(piece)))
-		if !inMark && len(piece) > len(longest) {
+	for piece := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == utf8.RuneError || (folded && r >= utf8.RuneSelf) }) {
+		if len(piece) > len(longest) {
 			longest = piece
 		}
 	}

@@ -1,4 +1,4 @@
-// Package search finds the lines of redacted text that match a regular
+// Package search finds the lines of a text that match a regular
 // expression. It looks for the pattern's literal text first, which is many
 // times faster than running the pattern.
 package search
@@ -18,6 +18,7 @@ type Pattern struct {
 	// Every match holds one of literals. Nil means that nothing is known.
 	literals []string
 	folded   bool
+	run      *run
 }
 
 // Compile parses an RE2 pattern.
@@ -29,7 +30,7 @@ func Compile(pattern string, ignoreCase bool) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pattern{}
+	p := &Pattern{run: newRun(parsed)}
 	for _, l := range required(parsed) {
 		p.literals, p.folded = append(p.literals, l.text), p.folded || l.folded
 	}
@@ -40,14 +41,6 @@ func Compile(pattern string, ignoreCase bool) (*Pattern, error) {
 	}
 	p.expression, err = regexp.Compile(pattern)
 	return p, err
-}
-
-// MayMatch reports false only if no line of text can match, whether or not it
-// is redacted first. So skipping on its word changes no result, and shows
-// nothing about a secret.
-func (p *Pattern) MayMatch(text string) bool {
-	haystack, usable := p.haystack(text)
-	return !usable || slices.ContainsFunc(p.literals, func(literal string) bool { return strings.Contains(haystack, literal) })
 }
 
 // haystack returns the text in which to look for literals, byte for byte as long as text.
@@ -114,7 +107,7 @@ func (p *Pattern) Start(line Line) int { return p.expression.FindStringIndex(lin
 func (p *Pattern) candidates(text string) func(from int) int {
 	haystack, usable := p.haystack(text)
 	if !usable {
-		return func(from int) int { return from }
+		return func(from int) int { return p.run.find(text, from) }
 	}
 	next := slices.Repeat([]int{-1}, len(p.literals))
 	return func(from int) int {
