@@ -222,3 +222,14 @@ func TestDeletingABranchIsIrreversibleOnlyIfCommitsAreLost(t *testing.T) {
 	equal(t, preview.GetIrreversible() && !preview.GetUndoable(), true)
 	holds(t, preview.GetDiff()+preview.GetFactsJson(), "-commit "+tip+" Only here", `"unmerged_commits":1`)
 }
+
+func TestUnknownDefaultBranchFailsClosed(t *testing.T) {
+	f := newFixture(t)
+	f.Git("branch", "copy")
+	f.Git("update-ref", "--no-deref", "HEAD", f.Tip("main"))
+	holds(t, fmt.Sprint(f.preview(f.commitCall("copy", put("a", ""))).GetClasses()), "PUBLISH")
+	f.refuses(f.deleteCall("copy"), rejected, "default_branch")
+	f.refuses(f.commitCall("new", put("a", "")), rejected, "base:")
+	told := serve(f.Repo, f.Path, "options: {default_branch: main}")
+	told.run(told.deleteCall("copy"))
+}
