@@ -1,0 +1,47 @@
+package accessor
+
+import (
+	"context"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/internal/telemetry"
+	"github.com/interlock/interlock/services/gate/internal/refusal"
+)
+
+type method[In, Out any] func(context.Context, In, ...grpc.CallOption) (Out, error)
+
+// call makes one RPC, with a deadline and within the trace.
+func call[In, Out any](ctx context.Context, timeout time.Duration, name string, rpc method[In, Out], in In) (Out, error) {
+	ctx, span := telemetry.Child(ctx, "interlock.adapter.v1.AdapterService/"+name, trace.WithSpanKind(trace.SpanKindClient))
+	defer span.End()
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return rpc(telemetry.Inject(ctx), in)
+}
+
+// ask is call for the RPCs that change nothing, whose failures are plain refusals.
+func ask[In any, Out interface{ GetFailure() *adapterv1.Failure }](ctx context.Context, timeout time.Duration, name string, rpc method[In, Out], in In) (none Out, err error) {
+	out, err := call(ctx, timeout, name, rpc, in)
+	switch {
+	case err != nil:
+		return none, unusable(err)
+	case out.GetFailure() != nil:
+		return none, refusal.FromAdapter(out.GetFailure())
+	}
+	return out, nil
+}
+
+func unusable(cause error) error {
+	message := "the component's adapter can't be reached or gave no usable answer; try again later"
+	if status.Code(cause) == codes.DeadlineExceeded {
+		message = "the component's adapter didn't answer in time; ask for less, or try again later"
+	}
+	return refusal.New(gatev1.Code_CODE_ADAPTER_UNAVAILABLE, "%s", message).Because(cause)
+}

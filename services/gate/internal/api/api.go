@@ -1,0 +1,48 @@
+// Package api is the one set of handlers behind both ports. Handlers translate
+// and delegate; decisions about proposals are the pipeline's.
+package api
+
+import (
+	"context"
+	"errors"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/services/gate/internal/pipeline"
+	"github.com/interlock/interlock/services/gate/internal/registry"
+	"github.com/interlock/interlock/services/gate/internal/store"
+)
+
+// Handlers implements GateService and AdminService. Each call must come
+// through [Door.Intercept].
+type Handlers struct {
+	pipeline.Parts
+	Kernel   *pipeline.Kernel
+	Registry registry.Registry
+}
+
+// Propose runs the pipeline.
+func (h *Handlers) Propose(ctx context.Context, request *gatev1.ProposeRequest) (*gatev1.ProposeResponse, error) {
+	return h.Kernel.Propose(ctx, caller(ctx), request), nil
+}
+
+// ListTools lists what the caller can use.
+func (h *Handlers) ListTools(ctx context.Context, _ *gatev1.ListToolsRequest) (*gatev1.ListToolsResponse, error) {
+	tools, err := h.Kernel.Tools(caller(ctx))
+	return &gatev1.ListToolsResponse{Tools: tools}, err
+}
+
+// statusOf gives a handler's error its code. One with none says why the request
+// can't be met as things stand.
+func statusOf(err error) error {
+	switch _, coded := status.FromError(err); {
+	case coded:
+		return err
+	case errors.Is(err, store.ErrUnavailable):
+		return status.Error(codes.Unavailable, store.ErrUnavailable.Error()+"; try again later")
+	default:
+		return status.Error(codes.FailedPrecondition, err.Error())
+	}
+}

@@ -1,0 +1,114 @@
+package api
+
+import (
+	"context"
+	"runtime/debug"
+	"strings"
+	"sync/atomic"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/internal/telemetry"
+	"github.com/interlock/interlock/services/gate/internal/audit"
+	"github.com/interlock/interlock/services/gate/internal/identity"
+	"github.com/interlock/interlock/services/gate/internal/pipeline"
+)
+
+// rightSelf marks a method that itself decides what its caller may see or do.
+const rightSelf = "self"
+
+// Door is what every call passes first: authentication, the method's right,
+// and the limit on calls in flight.
+type Door struct {
+	parts    pipeline.Parts
+	rights   map[string]string // by full method name
+	inFlight atomic.Int64
+	failures signInFailures
+}
+
+// NewDoor reads each admin method's right from its definition.
+func NewDoor(parts pipeline.Parts) *Door {
+	d := &Door{parts: parts, rights: map[string]string{}}
+	for _, method := range gatev1.GateService_ServiceDesc.Methods {
+		d.rights["/"+gatev1.GateService_ServiceDesc.ServiceName+"/"+method.MethodName] = rightSelf
+	}
+	admin := adminv1.File_interlock_admin_v1_admin_proto.Services().Get(0)
+	for i := range admin.Methods().Len() {
+		method := admin.Methods().Get(i)
+		d.rights["/"+string(admin.FullName())+"/"+string(method.Name())], _ = proto.GetExtension(method.Options(), adminv1.E_Right).(string)
+	}
+	return d
+}
+
+// Intercept serves both ports.
+func (d *Door) Intercept(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (response any, err error) {
+	if info.FullMethod == grpc_health_v1.Health_Check_FullMethodName {
+		return handle(ctx, request)
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			d.parts.Log.ErrorContext(ctx, "a handler panicked", "method", info.FullMethod, "cause", cause, "stack", string(debug.Stack()))
+			response, err = nil, status.Error(codes.Internal, "the gate went wrong; its log has the cause")
+		}
+	}()
+	who, err := d.authenticate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer d.inFlight.Add(-1)
+	if d.inFlight.Add(1) > int64(d.parts.Config.Limits.CallsInFlight) {
+		return nil, status.Error(codes.ResourceExhausted, "the gate is at its limit of calls in flight and did nothing; try again shortly")
+	}
+	ctx = context.WithValue(telemetry.Extract(ctx), callerKey{}, who)
+	if err = d.authorize(who, info.FullMethod); err == nil {
+		response, err = handle(ctx, request)
+	}
+	if err = statusOf(err); status.Code(err) == codes.PermissionDenied || status.Code(err) == codes.FailedPrecondition {
+		record := audit.New("admin.refusal", who.Name, audit.Fields{"method": info.FullMethod, "token": who.TokenID, "message": status.Convert(err).Message()})
+		record.Outcome = "REFUSED"
+		d.parts.Store.Append(record).Wait(ctx)
+	}
+	return response, err
+}
+
+func (d *Door) authenticate(ctx context.Context) (identity.Principal, error) {
+	message := `send "Authorization: Bearer TOKEN"`
+	if header := metadata.ValueFromIncomingContext(ctx, "authorization"); len(header) == 1 {
+		if scheme, secret, _ := strings.Cut(header[0], " "); strings.EqualFold(scheme, "Bearer") {
+			if who, ok := identity.Authenticate(d.parts.Store.Control(), strings.TrimSpace(secret)); ok {
+				return who, nil
+			}
+			message = "the token is unknown, expired or revoked"
+		}
+	}
+	d.failures.add(ctx, d.parts.Store)
+	return identity.Principal{}, status.Error(codes.Unauthenticated, message)
+}
+
+func (d *Door) authorize(who identity.Principal, method string) error {
+	if right := d.rights[method]; right != rightSelf && !d.parts.Policy.Bundle().HasRight(who, right) {
+		return needsRight(who, right)
+	}
+	return nil
+}
+
+func needsRight(who identity.Principal, right string) error {
+	if !who.Human() {
+		return status.Errorf(codes.PermissionDenied, "this needs the %s right, which only a person can hold, and you are %s", right, who.Name)
+	}
+	return status.Errorf(codes.PermissionDenied, "this needs the %s right, which no role of %s gives here", right, who.Name)
+}
+
+type callerKey struct{}
+
+// caller panics, and so refuses, on a call that didn't come through the door.
+func caller(ctx context.Context) identity.Principal {
+	return ctx.Value(callerKey{}).(identity.Principal)
+}

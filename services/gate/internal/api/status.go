@@ -1,0 +1,58 @@
+package api
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
+	"github.com/interlock/interlock/internal/version"
+	"github.com/interlock/interlock/services/gate/internal/policy"
+	"github.com/interlock/interlock/services/gate/internal/store"
+)
+
+// Status describes this replica. Causes and addresses are for admins alone.
+func (h *Handlers) Status(ctx context.Context, _ *adminv1.StatusRequest) (*adminv1.StatusResponse, error) {
+	who, bundle := caller(ctx), h.Policy.Bundle()
+	admin := bundle.HasRight(who, policy.RightAdmin)
+	out := &adminv1.StatusResponse{
+		Version: version.String(), Principal: who.Name, FloorUp: h.Floor.Up(), Floor: h.Floor.String(),
+		PolicyRevision: bundle.Revision, PolicyError: h.Policy.Problem(),
+		Components: h.componentStatuses(ctx, func(c *adminv1.Component) bool {
+			return admin || c.GetPromoted() && bundle.Knows(who, c.GetName())
+		}),
+	}
+	if err := h.Store.Problem(); err != nil {
+		out.StoreError = err.Error()
+	}
+	if admin {
+		return out, nil
+	}
+	blur(&out.PolicyError, "a newer policy was refused; an admin can see why")
+	blur(&out.StoreError, store.ErrUnavailable.Error())
+	for _, s := range out.GetComponents() {
+		s.Component = &adminv1.Component{Name: s.GetComponent().GetName(), System: s.GetComponent().GetSystem(), Promoted: true}
+		blur(&s.Problem, "it can't take calls; an admin can see why")
+	}
+	return out, nil
+}
+
+func blur(problem *string, instead string) {
+	if *problem != "" {
+		*problem = instead
+	}
+}
+
+// componentStatuses asks all adapters at once, so a dead one costs one time-out.
+func (h *Handlers) componentStatuses(ctx context.Context, wanted func(*adminv1.Component) bool) []*adminv1.ComponentStatus {
+	components := h.Store.Control().Components
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(components)), func(name string) bool { return !wanted(components[name]) })
+	statuses := make([]*adminv1.ComponentStatus, len(names))
+	var asking sync.WaitGroup
+	for i, name := range names {
+		asking.Go(func() { statuses[i] = h.Accessor.Status(ctx, components[name]) })
+	}
+	asking.Wait()
+	return statuses
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/interlock/interlock/internal/mtls"
+	"github.com/interlock/interlock/services/gate/client"
+	"github.com/interlock/interlock/services/gate/internal/install"
+	"github.com/interlock/interlock/services/gate/internal/server"
+	"github.com/interlock/interlock/services/gate/internal/store"
+)
+
+const defaultAddress = "http://127.0.0.1:7400"
+
+// connection holds the flags that say how to reach the gate.
+type connection struct {
+	address, tokenFile, caFile string
+}
+
+func (c connection) options() (o client.Options, err error) {
+	o.Address = cmp.Or(c.address, os.Getenv("INTERLOCK_ADDRESS"), defaultAddress)
+	o.Token = os.Getenv("INTERLOCK_TOKEN")
+	if c.tokenFile != "" {
+		text, err := os.ReadFile(c.tokenFile)
+		if err != nil {
+			return o, err
+		}
+		o.Token = withoutBOM(text)
+	}
+	switch o.Token = strings.TrimSpace(o.Token); {
+	case o.Token == "":
+		return o, errors.New("there is no token: set INTERLOCK_TOKEN, or give --token-file")
+	case strings.ContainsFunc(o.Token, func(r rune) bool { return r <= ' ' || r > '~' }):
+		return o, errors.New("the token must be one word of ASCII text")
+	}
+	if file := cmp.Or(c.caFile, os.Getenv("INTERLOCK_CA_FILE")); file != "" {
+		o.Roots, err = mtls.LoadRoots(file)
+	}
+	return o, err
+}
+
+func withoutBOM(text []byte) string { return strings.TrimPrefix(string(text), "\ufeff") }
+
+// withClient runs do against the gate, and puts an RPC's error into plain words.
+func (c connection) withClient(do func(*client.Client) error) error {
+	options, err := c.options()
+	if err != nil {
+		return err
+	}
+	gate, err := client.New(options)
+	if err != nil {
+		return err
+	}
+	defer gate.Close() //nolint:errcheck // every call has ended
+	err = do(gate)
+	switch s, fromRPC := status.FromError(err); {
+	case err == nil || !fromRPC:
+		return err
+	case s.Code() == codes.Unavailable:
+		return fmt.Errorf("the gate at %s is unavailable: %s", options.Address, s.Message())
+	case s.Code() == codes.Unauthenticated:
+		return errors.New("unauthenticated: " + s.Message())
+	case s.Code() == codes.PermissionDenied:
+		return errors.New("permission denied: " + s.Message())
+	default:
+		return errors.New(s.Message())
+	}
+}
+
+// remote makes a command that talks to the gate.
+func (a *app) remote(use, short string, args cobra.PositionalArgs, run func(context.Context, *client.Client, []string) error) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Args: args, ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.withClient(func(gate *client.Client) error { return run(command.Context(), gate, args) })
+		},
+	}
+}
+
+// withStore runs do on an install's store, with no gate in between.
+func (a *app) withStore(ctx context.Context, dir string, do func(*store.Store) error) error {
+	settings, err := install.Dir(dir).Config()
+	if err != nil {
+		return err
+	}
+	s, err := server.OpenStore(ctx, settings, true, slog.New(slog.NewTextHandler(a.stderr, nil)))
+	if errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("%w; the gate makes it when it first starts", err)
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(do(s), s.Close())
+}

@@ -1,0 +1,83 @@
+// Package control is the small, rarely changing state that governs every
+// decision. Each replica holds a copy; the store has the original.
+package control
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
+)
+
+// State is one version of the control state. It never changes once built: to
+// edit an object, clone it.
+type State struct {
+	Version    int64
+	Principals map[string]*adminv1.Principal
+	Components map[string]*adminv1.Component
+	// Policy is nil until the first bundle is activated.
+	Policy *adminv1.ActivePolicy
+
+	holders map[[sha256.Size]byte]holder
+}
+
+type holder struct {
+	principal *adminv1.Principal
+	token     *adminv1.Token
+}
+
+// New indexes the stored objects.
+func New(version int64, objects []proto.Message) (*State, error) {
+	s := &State{
+		Version:    version,
+		Principals: map[string]*adminv1.Principal{},
+		Components: map[string]*adminv1.Component{},
+		holders:    map[[sha256.Size]byte]holder{},
+	}
+	for _, object := range objects {
+		switch o := object.(type) {
+		case *adminv1.Principal:
+			s.Principals[o.GetName()] = o
+			for _, token := range o.GetTokens() {
+				var hash [sha256.Size]byte
+				copy(hash[:], token.GetSha256())
+				s.holders[hash] = holder{o, token}
+			}
+		case *adminv1.Component:
+			s.Components[o.GetName()] = o
+		case *adminv1.ActivePolicy:
+			s.Policy = o
+		default:
+			// It might restrict something, so it can't be ignored.
+			return nil, fmt.Errorf("unknown control object %s", proto.MessageName(object))
+		}
+	}
+	return s, nil
+}
+
+// Holder returns who holds the live token with this hash, or nil.
+func (s *State) Holder(hash [sha256.Size]byte, now time.Time) (*adminv1.Principal, *adminv1.Token) {
+	h, ok := s.holders[hash]
+	if !ok || !now.Before(h.token.GetExpires().AsTime()) {
+		return nil, nil
+	}
+	return h.principal, h.token
+}
+
+// Edit is a change to the control state, with the record that tells of it.
+// One without a record changes nothing.
+type Edit struct {
+	Record      *adminv1.Record
+	Put, Remove []proto.Message
+}
+
+// Key tells an object from others of its type. A type with no name has one object.
+func Key(object proto.Message) string {
+	if named, ok := object.(interface{ GetName() string }); ok {
+		return named.GetName()
+	}
+	return ""
+}

@@ -1,0 +1,85 @@
+package install
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/interlock/interlock/gen/table"
+	"github.com/interlock/interlock/internal/settings"
+	"github.com/interlock/interlock/internal/tool"
+	"github.com/interlock/interlock/services/gate/internal/policy"
+)
+
+// withReadGrant returns data.yaml with a read-only zone, a role and a binding for a component.
+func withReadGrant(ctx context.Context, folder policy.Folder, system, name string, readers []string) ([]byte, error) {
+	files, bundle, err := folder.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if zone := bundle.Zone(name).Name; zone != "" {
+		return nil, fmt.Errorf("the policy already lists %s in zone %s, and would give it that zone's grants; choose another name", name, zone)
+	}
+	var tools []string
+	for _, row := range table.Rows() {
+		if row.System == system && row.Effect == tool.Read {
+			tools = append(tools, row.Name)
+		}
+	}
+	text, zone, role := string(files.GetFiles()["data.yaml"]), scalar(name), scalar(name+"-reader")
+	for _, addition := range [][2]string{
+		{"zones", fmt.Sprintf("%s: {components: [%[1]s], allow: [read]}", zone)},
+		{"roles", fmt.Sprintf(`%s: {zones: [%s], tools: [%s], namespaces: ["*"]}`, role, zone, strings.Join(tools, ", "))},
+		{"bindings", fmt.Sprintf("- {role: %s, subjects: %s}", role, quotedList(readers))},
+	} {
+		if text, err = addEntry(filepath.Join(folder.Path, "data.yaml"), text, addition[0], addition[1]); err != nil {
+			return nil, err
+		}
+	}
+	files.Files["data.yaml"] = []byte(text)
+	if _, err := policy.Compile(ctx, files, folder.Path); err != nil {
+		return nil, fmt.Errorf("nothing was changed, because the policy with the new grants would not load: %w", err)
+	}
+	return []byte(text), nil
+}
+
+// addEntry inserts a line first in a section. It edits the text, because
+// writing the YAML anew would lose the operator's layout.
+func addEntry(file, text, section, entry string) (string, error) {
+	root, err := settings.Parse(file, []byte(text))
+	if err != nil {
+		return "", err
+	}
+	newline, indent, at := "\n", "  ", root.At(section)
+	if strings.Contains(text, "\r\n") {
+		newline = "\r\n"
+	}
+	if !strings.HasSuffix(text, "\n") {
+		text += newline
+	}
+	switch node := at.Node(); {
+	case node == nil:
+		return text + section + ":" + newline + indent + entry + newline, nil
+	case node.Style&yaml.FlowStyle != 0:
+		return "", at.Errorf("is written in brackets, so nothing was changed; write it one entry a line, and try again")
+	case len(node.Content) > 0:
+		indent = strings.Repeat(" ", node.Column-1)
+	}
+	return strings.Join(slices.Insert(strings.SplitAfter(text, "\n"), at.Line(), indent+entry+newline), ""), nil
+}
+
+// scalar quotes a name that YAML would take for something else, such as "null".
+func scalar(name string) string {
+	text, _ := yaml.Marshal(name) // strings always encode
+	return strings.TrimSpace(string(text))
+}
+
+func quotedList(values []string) string {
+	text, _ := json.Marshal(values) // strings always encode
+	return string(text)
+}

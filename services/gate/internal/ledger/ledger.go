@@ -1,0 +1,92 @@
+// Package ledger is the life of an action: its id, its keys, and the moves that
+// it can make between states.
+package ledger
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+)
+
+// The states of an action.
+const (
+	Requested        = gatev1.ActionState_ACTION_STATE_REQUESTED
+	PolicyChecked    = gatev1.ActionState_ACTION_STATE_POLICY_CHECKED
+	AwaitingApproval = gatev1.ActionState_ACTION_STATE_AWAITING_APPROVAL
+	Approved         = gatev1.ActionState_ACTION_STATE_APPROVED
+	Executing        = gatev1.ActionState_ACTION_STATE_EXECUTING
+	Verifying        = gatev1.ActionState_ACTION_STATE_VERIFYING
+	Completed        = gatev1.ActionState_ACTION_STATE_COMPLETED
+	Refused          = gatev1.ActionState_ACTION_STATE_REFUSED
+	Expired          = gatev1.ActionState_ACTION_STATE_EXPIRED
+)
+
+// moves lists where each state can lead. A state that isn't listed is final.
+var moves = map[gatev1.ActionState][]gatev1.ActionState{
+	Requested:        {PolicyChecked},
+	PolicyChecked:    {AwaitingApproval, Executing},
+	AwaitingApproval: {Approved, Refused, Expired},
+	Approved:         {Executing, Refused, Expired},
+	Executing:        {Verifying},
+	Verifying:        {Completed},
+}
+
+// New returns an action that was requested at the given time. Ids sort by time.
+func New(requested time.Time) *gatev1.Action {
+	const randomLetters = 10
+	return &gatev1.Action{
+		Id:      fmt.Sprintf("%011s%s", strconv.FormatInt(requested.UnixMicro(), 32), strings.ToLower(rand.Text()[:randomLetters])),
+		State:   Requested,
+		History: []*gatev1.Transition{{State: Requested, Time: timestamppb.New(requested)}},
+	}
+}
+
+// Move takes an action to its next state. Any other move is a bug, and panics.
+func Move(action *gatev1.Action, to gatev1.ActionState) {
+	if !slices.Contains(moves[action.GetState()], to) {
+		panic(fmt.Sprintf("action %s can't move from %s to %s", action.GetId(), action.GetState(), to))
+	}
+	action.State = to
+	action.History = append(action.History, &gatev1.Transition{State: to, Time: timestamppb.Now()})
+	if moves[to] == nil {
+		action.Deadline = nil
+	}
+}
+
+// Waiting reports whether an action may still run, but hasn't been dispatched.
+func Waiting(action *gatev1.Action) bool {
+	return action.GetState() == AwaitingApproval || action.GetState() == Approved
+}
+
+// Running reports whether an action was dispatched and has no receipt yet.
+func Running(action *gatev1.Action) bool {
+	return action.GetState() == Executing || action.GetState() == Verifying
+}
+
+// IdempotencyKey scopes a caller's key to its principal.
+func IdempotencyKey(principal, key string) string { return Hash("idempotency", principal, key) }
+
+// WaitingKey leads an identical proposal to the action that already waits.
+func WaitingKey(action *gatev1.Action) string {
+	return Hash("waiting", action.GetPrincipal(), action.GetFingerprint())
+}
+
+// Hash is a SHA-256 over parts, each with its length, so no two lists share one.
+func Hash(parts ...string) string {
+	input := make([]byte, 0, 512)
+	for _, part := range parts {
+		input = append(binary.BigEndian.AppendUint64(input, uint64(len(part))), part...)
+	}
+	sum := sha256.Sum256(input)
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,18 @@
+package ledger
+
+import (
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/services/gate/internal/audit"
+)
+
+// Record tells of an event in an action's life, with the action's outcome as it then stands.
+func Record(kind, by string, action *gatev1.Action, detail any) *audit.Record {
+	if detail == nil {
+		detail = struct{}{}
+	}
+	r := audit.New(kind, by, detail)
+	r.Component, r.Tool, r.ActionId = action.GetComponent(), action.GetTool(), action.GetId()
+	r.Outcome, r.Code = audit.Short(action.GetOutcome()), audit.Short(action.GetCode())
+	r.TraceId, r.PolicyRevision = action.GetTraceId(), action.GetPolicyRevision()
+	return r
+}

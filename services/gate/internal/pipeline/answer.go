@@ -1,0 +1,103 @@
+package pipeline
+
+import (
+	"context"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/internal/adapterconfig"
+	"github.com/interlock/interlock/internal/redact"
+	"github.com/interlock/interlock/services/gate/internal/audit"
+	"github.com/interlock/interlock/services/gate/internal/refusal"
+)
+
+// refuse records a refusal and makes it the answer.
+func (k *Kernel) refuse(ctx context.Context, p *proposal, err error) *gatev1.ProposeResponse {
+	refused := refusal.Of(err)
+	if refused.Code == gatev1.Code_CODE_INTERNAL {
+		k.parts.Log.ErrorContext(ctx, "a proposal was refused for an internal error", "trace_id", p.traceID, "error", redact.Redactor{}.Text(err.Error()))
+	}
+	k.parts.Store.Append(p.record("refusal", audit.Short(refused.Outcome()), refused)).Wait(ctx)
+	answer := p.response(refused.Outcome(), refused.Message)
+	answer.Code, answer.Layer = refused.Code, p.layer
+	return answer
+}
+
+func (p *proposal) response(outcome gatev1.Outcome, message string) *gatev1.ProposeResponse {
+	return &gatev1.ProposeResponse{
+		Outcome:  outcome,
+		Message:  message,
+		Findings: shownFindings(p.findings, p.withheld),
+		Preview:  capDiff(shownPreview(p.preview, p.withheld)),
+	}
+}
+
+// answerFor tells the proposer how an action stands.
+func answerFor(action *gatev1.Action) *gatev1.ProposeResponse {
+	receipt := shownReceipt(action.GetReceipt(), action.GetWithheld())
+	return &gatev1.ProposeResponse{
+		Outcome:    action.GetOutcome(),
+		Code:       action.GetCode(),
+		Message:    action.GetMessage(),
+		ActionId:   action.GetId(),
+		Findings:   shownFindings(action.GetFindings(), action.GetWithheld()),
+		Preview:    capDiff(shownPreview(action.GetPreview(), action.GetWithheld())),
+		Receipt:    receipt,
+		ResultJson: receipt.GetResultJson(),
+	}
+}
+
+// ProposersView is an action without what its proposer may not see.
+func ProposersView(action *gatev1.Action) *gatev1.Action {
+	view := proto.CloneOf(action)
+	view.Findings = shownFindings(view.GetFindings(), view.GetWithheld())
+	view.Preview = shownPreview(view.GetPreview(), view.GetWithheld())
+	view.Receipt = shownReceipt(view.GetReceipt(), view.GetWithheld())
+	return view
+}
+
+// shownFindings leaves out rules on trial, and messages that may quote a withheld preview.
+func shownFindings(findings []*gatev1.Finding, withheld bool) (shown []*gatev1.Finding) {
+	for _, finding := range findings {
+		switch {
+		case finding.GetShadow():
+		case withheld:
+			shown = append(shown, &gatev1.Finding{Id: finding.GetId()})
+		default:
+			shown = append(shown, finding)
+		}
+	}
+	return shown
+}
+
+func shownPreview(preview *adapterv1.Preview, withheld bool) *adapterv1.Preview {
+	if !withheld {
+		return preview
+	}
+	return &adapterv1.Preview{
+		Summary:      "You may not read the targets, so the preview is withheld",
+		Classes:      preview.GetClasses(),
+		Irreversible: preview.GetIrreversible(),
+		Undoable:     preview.GetUndoable(),
+	}
+}
+
+func shownReceipt(receipt *gatev1.Receipt, withheld bool) *gatev1.Receipt {
+	if !withheld || receipt == nil {
+		return receipt
+	}
+	return &gatev1.Receipt{Effect: receipt.GetEffect()}
+}
+
+// capDiff holds an answer to the size of a result. Approvers see the whole diff.
+func capDiff(preview *adapterv1.Preview) *adapterv1.Preview {
+	if len(preview.GetDiff()) <= adapterconfig.DefaultResultBytes {
+		return preview
+	}
+	capped := proto.CloneOf(preview)
+	capped.Diff, capped.DiffTruncated = strings.ToValidUTF8(preview.GetDiff()[:adapterconfig.DefaultResultBytes], ""), true
+	return capped
+}

@@ -1,0 +1,50 @@
+package pipeline
+
+import (
+	"context"
+
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/internal/redact"
+	"github.com/interlock/interlock/internal/tool"
+	"github.com/interlock/interlock/services/gate/internal/refusal"
+)
+
+const (
+	maxReasonBytes = 4 << 10
+	maxKeyBytes    = 256
+)
+
+func (k *Kernel) decodeArguments(_ context.Context, p *proposal) error {
+	limits := k.parts.Config.Limits
+	for _, field := range [...]struct {
+		name, text string
+		limit      int
+	}{
+		{"args_json", p.request.GetArgsJson(), limits.ArgumentBytes},
+		{"reason", p.request.GetReason(), maxReasonBytes},
+		{"idempotency_key", p.request.GetIdempotencyKey(), maxKeyBytes},
+	} {
+		if len(field.text) > field.limit {
+			return invalid("%s: %d bytes is over the limit of %d", field.name, len(field.text), field.limit)
+		}
+	}
+	// Ignoring a field from a newer client could run what was meant not to run.
+	if len(p.request.ProtoReflect().GetUnknown()) > 0 {
+		return invalid("the request has a field that this gate doesn't know; upgrade the gate")
+	}
+	args, err := p.row.Decode(p.request.GetArgsJson(), limits.ArgumentDepth)
+	if err != nil {
+		return invalid("%s", redact.Redactor{}.Text(err.Error()))
+	}
+	canonical := tool.Canonical(args)
+	// A mutation is stored and shown exactly as it will run, so it can't be redacted.
+	if p.row.Effect == tool.Mutate && (redact.Redactor{}).JSON(canonical) != canonical {
+		return invalid("args_json: holds what looks like a token, a private key or a password in a URL; a change can't carry a secret")
+	}
+	p.args, p.argsJSON = args, canonical
+	return nil
+}
+
+func invalid(format string, args ...any) error {
+	return refusal.New(gatev1.Code_CODE_INVALID_ARGUMENTS, format, args...)
+}

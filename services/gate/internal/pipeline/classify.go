@@ -1,0 +1,40 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/gen/table"
+	"github.com/interlock/interlock/internal/tool"
+	"github.com/interlock/interlock/services/gate/internal/audit"
+	"github.com/interlock/interlock/services/gate/internal/refusal"
+	"github.com/interlock/interlock/services/gate/internal/store"
+)
+
+func (*Kernel) classify(_ context.Context, p *proposal) error {
+	var known bool
+	if p.row, known = table.Lookup(p.request.GetTool()); !known {
+		return refusal.New(gatev1.Code_CODE_UNKNOWN_TOOL, "there is no tool named %q; list your tools to see the names", audit.Name(p.request.GetTool()))
+	}
+	return nil
+}
+
+func (k *Kernel) checkFloor(context.Context, *proposal) error {
+	if k.parts.Floor.Up() {
+		return refusal.New(gatev1.Code_CODE_WRITE_FLOOR, "the write floor is %s", k.parts.Floor)
+	}
+	return nil
+}
+
+// checkStore refuses mutations as soon as the store fails. Reads go on from the
+// last known control state, but not for ever: a stop or a revocation may be missing from it.
+func (k *Kernel) checkStore(_ context.Context, p *proposal) error {
+	if p.row.Effect == tool.Mutate {
+		return k.parts.Store.Problem()
+	}
+	if grace := k.parts.Config.Store.Grace; k.parts.Store.ControlAge() > grace {
+		return fmt.Errorf("%w for more than %s", store.ErrUnavailable, grace)
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/services/gate/internal/ledger"
+	"github.com/interlock/interlock/services/gate/internal/store"
+)
+
+const (
+	// answerMargin is left of a caller's deadline for IN_PROGRESS to reach it.
+	answerMargin = 100 * time.Millisecond
+	// observePause is the time between looks at a system, and between tries at the store.
+	observePause = 200 * time.Millisecond
+)
+
+// execute applies a dispatched change and writes its receipt. That work is
+// detached from the call: the caller may leave, but the action goes on.
+func (k *Kernel) execute(ctx context.Context, p *proposal) error {
+	// From here on, no answer may claim that nothing was changed.
+	p.answer = answerFor(p.action)
+	done := make(chan *gatev1.Action, 1)
+	k.executing.Go(func() {
+		ctx := context.WithoutCancel(ctx)
+		done <- k.conclude(ctx, p.action, p.permit.Apply(ctx))
+	})
+	patience := time.NewTimer(timeLeft(ctx, k.parts.Config.Limits.AnswerTime))
+	defer patience.Stop()
+	select {
+	case completed := <-done:
+		if completed != nil {
+			p.answer = answerFor(completed)
+		}
+	case <-patience.C:
+	case <-ctx.Done():
+	}
+	return nil
+}
+
+// timeLeft returns how long a caller can be kept waiting, up to limit.
+func timeLeft(ctx context.Context, limit time.Duration) time.Duration {
+	if deadline, ok := ctx.Deadline(); ok {
+		left := time.Until(deadline)
+		return min(limit, max(left-answerMargin, left/2))
+	}
+	return limit
+}
+
+// conclude observes, and stores the receipt. It returns the completed action,
+// or nil if the gate is closing first.
+func (k *Kernel) conclude(ctx context.Context, action *gatev1.Action, applied *adapterv1.ApplyResponse) *gatev1.Action {
+	ledger.Move(action, ledger.Verifying)
+	var seen observation
+	if applied.GetStatus() != adapterv1.ApplyStatus_APPLY_STATUS_NOT_APPLIED && action.GetPreview().GetAfterJson() != "" {
+		seen = k.observe(ctx, action, applied.GetResultJson())
+	}
+	writeReceipt(action, applied, seen)
+	ledger.Move(action, ledger.Completed)
+	for k.abandoned.Err() == nil {
+		switch err := k.parts.Store.Commit(store.Change{Action: action, Record: receiptRecord(action, applied)}); {
+		case err == nil:
+			return action
+		case errors.Is(err, store.ErrConflict): // the first receipt wins
+			if first, err := k.parts.Store.Action(ctx, action.GetId()); err == nil {
+				return first
+			}
+		}
+		pause(k.abandoned, observePause)
+	}
+	return nil
+}
+
+// observe looks until the system has settled, within a bound.
+func (k *Kernel) observe(ctx context.Context, action *gatev1.Action, resultJSON string) (seen observation) {
+	for end := time.Now().Add(k.parts.Config.Limits.VerifyTime); ; {
+		seen.ObserveResponse, seen.err = k.parts.Accessor.Observe(ctx, action, resultJSON)
+		if seen.err == nil && seen.GetConverging() == "" || time.Now().After(end) || !pause(k.abandoned, observePause) {
+			return seen
+		}
+	}
+}
+
+// pause reports whether ctx outlasted it.
+func pause(ctx context.Context, length time.Duration) bool {
+	timer := time.NewTimer(length)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,115 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/internal/floor"
+	"github.com/interlock/interlock/services/gate/internal/accessor"
+	"github.com/interlock/interlock/services/gate/internal/audit"
+	"github.com/interlock/interlock/services/gate/internal/config"
+	"github.com/interlock/interlock/services/gate/internal/identity"
+	"github.com/interlock/interlock/services/gate/internal/policy"
+	"github.com/interlock/interlock/services/gate/internal/store"
+)
+
+// Parts is what a kernel is built from.
+type Parts struct {
+	Config   *config.Config
+	Floor    floor.Floor
+	Store    *store.Store
+	Policy   *policy.Active
+	Accessor *accessor.Accessor
+	Tracer   trace.Tracer
+	Log      *slog.Logger
+}
+
+// Kernel is safe for concurrent use. It keeps nothing about a proposal beyond
+// its call, so any replica can continue what another began.
+type Kernel struct {
+	parts  Parts
+	layers []layer
+
+	// executing counts the dispatched actions that have no receipt yet.
+	executing sync.WaitGroup
+	// abandoned ends when the kernel gives up on those.
+	abandoned context.Context
+	abandon   context.CancelFunc
+}
+
+// New returns a kernel.
+func New(parts Parts) *Kernel {
+	k := &Kernel{parts: parts, layers: layers()}
+	k.abandoned, k.abandon = context.WithCancel(context.Background())
+	return k
+}
+
+// Close waits, until ctx ends, for dispatched actions to get their receipts.
+// No call may still be running.
+func (k *Kernel) Close(ctx context.Context) {
+	defer context.AfterFunc(ctx, k.abandon)()
+	k.executing.Wait()
+	k.abandon()
+}
+
+// Propose judges a proposal and, if every layer lets it through, carries it out.
+func (k *Kernel) Propose(ctx context.Context, who identity.Principal, request *gatev1.ProposeRequest) *gatev1.ProposeResponse {
+	return k.traced(ctx, "Propose", who, func(ctx context.Context) *gatev1.ProposeResponse {
+		return k.propose(ctx, origin{who: who, request: request})
+	})
+}
+
+// propose looks for an earlier action only when the layers gave no answer. A
+// first proposal so costs no look-up, and a repeat can't slip past one: its
+// key is already taken when it reaches the ledger.
+func (k *Kernel) propose(ctx context.Context, o origin) *gatev1.ProposeResponse {
+	p, err := k.judge(ctx, o)
+	if err == nil {
+		return p.answer
+	}
+	earlier, err := k.recall(ctx, p, err)
+	if earlier == nil {
+		return k.refuse(ctx, p, err)
+	}
+	return k.repeat(ctx, p, earlier)
+}
+
+// judge runs the layers, and runs them again if the policy changed meanwhile:
+// the one in force at the dispatch decides.
+func (k *Kernel) judge(ctx context.Context, o origin) (p *proposal, err error) {
+	const tries = 3
+	for range tries {
+		p = k.newProposal(ctx, o)
+		if err = k.run(ctx, p); !errors.Is(err, accessor.ErrPolicyMoved) {
+			break
+		}
+		if err := k.parts.Policy.Sync(ctx); err != nil {
+			return p, err
+		}
+	}
+	return p, err
+}
+
+// traced gives a call its one span, below the caller's.
+func (k *Kernel) traced(ctx context.Context, method string, who identity.Principal, call func(context.Context) *gatev1.ProposeResponse) *gatev1.ProposeResponse {
+	ctx, span := k.parts.Tracer.Start(ctx, "interlock.gate.v1.GateService/"+method, trace.WithSpanKind(trace.SpanKindServer))
+	defer span.End()
+	answer := call(ctx)
+	answer.TraceId = span.SpanContext().TraceID().String()
+	if span.IsRecording() {
+		span.SetAttributes(
+			attribute.String("interlock.principal", who.Name),
+			attribute.String("interlock.outcome", audit.Short(answer.GetOutcome())),
+			attribute.String("interlock.code", audit.Short(answer.GetCode())),
+			attribute.String("interlock.layer", answer.GetLayer()),
+			attribute.String("interlock.action_id", answer.GetActionId()),
+		)
+	}
+	return answer
+}

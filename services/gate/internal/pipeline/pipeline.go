@@ -1,0 +1,72 @@
+// Package pipeline is the kernel that judges every proposal, whichever entrance
+// it came through.
+//
+// Any layer can refuse, and none can overrule another. A proposal has no answer
+// until a layer gives it one, so an error, a panic or falling off the end all refuse.
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/interlock/interlock/internal/telemetry"
+	"github.com/interlock/interlock/internal/tool"
+)
+
+type layer struct {
+	name      string
+	appliesTo func(tool.Effect) bool
+	judge     func(*Kernel, context.Context, *proposal) error
+}
+
+// layers lists the layers in order, which is also their precedence. The caller
+// was authenticated before the first.
+func layers() []layer {
+	return []layer{
+		{"classify", all, (*Kernel).classify},
+		{"floor", mutations, (*Kernel).checkFloor},
+		{"store", all, (*Kernel).checkStore},
+		{"arguments", all, (*Kernel).decodeArguments},
+		{"component", all, (*Kernel).resolveComponent},
+		{"scope", all, (*Kernel).checkScope},
+		{"opt_in", mutations, (*Kernel).checkOptIn},
+		{"request_rules", all, (*Kernel).judgeRequest},
+		// Nothing has touched a managed system so far.
+		{"preview", mutations, (*Kernel).previewChange},
+		{"decision", mutations, (*Kernel).decide},
+		{"accessor", reads, (*Kernel).read},
+		{"accessor", mutations, (*Kernel).dispatch},
+		{"receipt", mutations, (*Kernel).execute},
+	}
+}
+
+func all(tool.Effect) bool              { return true }
+func reads(effect tool.Effect) bool     { return effect == tool.Read }
+func mutations(effect tool.Effect) bool { return effect == tool.Mutate }
+
+// run passes a proposal through the layers until one answers or refuses it.
+func (k *Kernel) run(ctx context.Context, p *proposal) error {
+	for _, l := range k.layers {
+		if !l.appliesTo(p.row.Effect) {
+			continue
+		}
+		p.layer = l.name
+		if err := k.runLayer(ctx, l, p); err != nil || p.answer != nil {
+			return err
+		}
+	}
+	return errors.New("no layer answered")
+}
+
+func (k *Kernel) runLayer(ctx context.Context, l layer, p *proposal) (err error) {
+	ctx, span := telemetry.Child(ctx, l.name)
+	defer span.End()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("layer %s panicked: %v\n%s", l.name, cause, debug.Stack())
+		}
+	}()
+	return l.judge(k, ctx, p)
+}

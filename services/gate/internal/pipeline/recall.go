@@ -1,0 +1,58 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/internal/tool"
+	"github.com/interlock/interlock/services/gate/internal/ledger"
+	"github.com/interlock/interlock/services/gate/internal/refusal"
+	"github.com/interlock/interlock/services/gate/internal/store"
+)
+
+func (p *proposal) fingerprint() string { return ledger.Hash(p.component(), p.row.Name, p.argsJSON) }
+
+// keys returns the caller's idempotency key, if it gave one.
+func (p *proposal) keys() []string {
+	if p.request.GetIdempotencyKey() == "" {
+		return nil
+	}
+	return []string{ledger.IdempotencyKey(p.who.Name, p.request.GetIdempotencyKey())}
+}
+
+// recall finds the action that a proposal repeats: the one with its key, or
+// else an identical one that still waits. With none, it returns why the
+// proposal is refused.
+//
+// It runs whichever layer refused, because "refused, nothing was changed"
+// would be a false answer to the retry of a change that was made.
+func (k *Kernel) recall(ctx context.Context, p *proposal, refused error) (*gatev1.Action, error) {
+	if p.row.Name == "" || p.row.Effect == tool.Read || p.request.GetDryRun() || p.args == nil && k.decodeArguments(ctx, p) != nil {
+		return nil, refused
+	}
+	waiting := ledger.WaitingKey(&gatev1.Action{Principal: p.who.Name, Fingerprint: p.fingerprint()})
+	for _, key := range append(p.keys(), waiting) {
+		switch earlier, err := k.parts.Store.ActionByKey(ctx, key); {
+		case errors.Is(err, store.ErrNotFound):
+		case err != nil && key != waiting:
+			return nil, refusal.New(gatev1.Code_CODE_AUDIT_UNAVAILABLE,
+				"the gate can't use its store, so it changed nothing now and can't tell whether this key was used before; try again later with the same key").Because(err)
+		case err != nil:
+		case earlier.GetFingerprint() != p.fingerprint():
+			p.layer = "ledger"
+			return nil, refusal.New(gatev1.Code_CODE_KEY_REUSED, "this idempotency key belongs to action %s, which has other arguments; use a new key for a new change", earlier.GetId())
+		default:
+			return earlier, nil
+		}
+	}
+	return nil, refused
+}
+
+// repeat answers with an earlier action as it stands.
+func (k *Kernel) repeat(ctx context.Context, p *proposal, earlier *gatev1.Action) *gatev1.ProposeResponse {
+	record := ledger.Record("repeat", p.who.Name, earlier, nil)
+	record.TraceId = p.traceID
+	k.parts.Store.Append(record).Wait(ctx)
+	return answerFor(earlier)
+}

@@ -1,0 +1,124 @@
+package pipeline
+
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/internal/redact"
+	"github.com/interlock/interlock/internal/tool"
+	"github.com/interlock/interlock/services/gate/internal/audit"
+	"github.com/interlock/interlock/services/gate/internal/ledger"
+	"github.com/interlock/interlock/services/gate/internal/refusal"
+)
+
+// The types below are a stored format, which docs/audit.md describes. Detail
+// holds names alone; whatever may quote a managed system is evidence.
+
+type decisionDetail struct {
+	Token       string   `json:"token,omitempty"`
+	Layer       string   `json:"layer,omitempty"`
+	Rules       []string `json:"rules,omitempty"`
+	ShadowRules []string `json:"shadow_rules,omitempty"`
+	Targets     []string `json:"targets,omitempty"`
+	Classes     []string `json:"classes,omitempty"`
+}
+
+type decisionEvidence struct {
+	Args jsontext.Value `json:"args,omitzero"`
+	// ArgsText is the start of arguments that were not decoded.
+	ArgsText string            `json:"args_text,omitempty"`
+	Reason   string            `json:"reason,omitempty"`
+	Groups   []string          `json:"groups,omitempty"`
+	Message  string            `json:"message,omitempty"`
+	Cause    string            `json:"cause,omitempty"`
+	Findings []*gatev1.Finding `json:"findings,omitempty"`
+	Preview  *previewEvidence  `json:"preview,omitzero"`
+}
+
+type previewEvidence struct {
+	Summary       string         `json:"summary"`
+	StateDigest   string         `json:"state_digest"`
+	Before        jsontext.Value `json:"before"`
+	After         jsontext.Value `json:"after,omitzero"`
+	Facts         jsontext.Value `json:"facts"`
+	Diff          string         `json:"diff,omitempty"`
+	DiffTruncated bool           `json:"diff_truncated,omitzero"`
+	Irreversible  bool           `json:"irreversible,omitzero"`
+}
+
+type receiptDetail struct {
+	Adapter string `json:"adapter"`
+	Effect  string `json:"effect"`
+}
+
+type receiptEvidence struct {
+	Message  string         `json:"message"`
+	Result   jsontext.Value `json:"result,omitzero"`
+	Observed jsontext.Value `json:"observed,omitzero"`
+	Mismatch string         `json:"mismatch,omitempty"`
+}
+
+// record tells of the decision on a proposal; refused is nil where it was allowed.
+func (p *proposal) record(kind, outcome string, refused *refusal.Error) *audit.Record {
+	detail := decisionDetail{Token: p.who.TokenID}
+	evidence := decisionEvidence{Args: rawJSON(p.argsJSON), Reason: excerptOf(p.request.GetReason()), Groups: p.who.Groups, Findings: p.findings}
+	if p.args == nil {
+		evidence.ArgsText = excerptOf(p.request.GetArgsJson())
+	}
+	for _, finding := range p.findings {
+		if finding.GetShadow() {
+			detail.ShadowRules = append(detail.ShadowRules, audit.Name(finding.GetId()))
+		} else {
+			detail.Rules = append(detail.Rules, audit.Name(finding.GetId()))
+		}
+	}
+	if preview := p.preview; preview != nil {
+		for _, target := range preview.GetTargets() {
+			detail.Targets = append(detail.Targets, target.GetNamespace()+":"+target.GetName())
+		}
+		for _, class := range preview.GetClasses() {
+			detail.Classes = append(detail.Classes, tool.ClassName(class))
+		}
+		evidence.Preview = &previewEvidence{
+			preview.GetSummary(), preview.GetStateDigest(), rawJSON(preview.GetBeforeJson()), rawJSON(preview.GetAfterJson()),
+			rawJSON(preview.GetFactsJson()), preview.GetDiff(), preview.GetDiffTruncated(), preview.GetIrreversible(),
+		}
+	}
+	var code string
+	if refused != nil {
+		detail.Layer, code, evidence.Message = p.layer, audit.Short(refused.Code), refused.Message
+		if refused.Cause != nil {
+			evidence.Cause = refused.Cause.Error()
+		}
+	}
+	r := audit.New(kind, p.who.Name, &detail)
+	r.Component, r.Tool, r.Outcome, r.Code = audit.Name(p.component()), audit.Name(p.request.GetTool()), outcome, code
+	r.TraceId, r.PolicyRevision = p.traceID, p.bundle.Revision
+	audit.Attach(r, &evidence)
+	return r
+}
+
+func receiptRecord(action *gatev1.Action, applied *adapterv1.ApplyResponse) *audit.Record {
+	receipt := action.GetReceipt()
+	r := ledger.Record("receipt", action.GetPrincipal(), action, &receiptDetail{audit.Short(applied.GetStatus()), audit.Short(receipt.GetEffect())})
+	audit.Attach(r, &receiptEvidence{action.GetMessage(), rawJSON(receipt.GetResultJson()), rawJSON(receipt.GetObservedJson()), receipt.GetMismatch()})
+	return r
+}
+
+func rawJSON(text string) jsontext.Value {
+	if text == "" {
+		return nil
+	}
+	return jsontext.Value(text)
+}
+
+// excerptOf keeps refused input from filling the log.
+func excerptOf(text string) string {
+	if len(text) <= maxReasonBytes {
+		return text
+	}
+	// Redact before the last cut, or that could leave part of a secret unrecognised.
+	text = redact.Redactor{}.Text(text[:min(len(text), 2*maxReasonBytes)])
+	return text[:min(len(text), maxReasonBytes)]
+}

@@ -1,0 +1,158 @@
+package policy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/storage"
+	"github.com/open-policy-agent/opa/v1/storage/inmem"
+	"github.com/open-policy-agent/opa/v1/tester"
+
+	"github.com/interlock/interlock/internal/settings"
+	"github.com/interlock/interlock/policies"
+)
+
+const testTimeout = 5 * time.Second
+
+// program is a bundle's Rego together with the shipped rules.
+type program struct {
+	parsed   map[string]*ast.Module
+	compiler *ast.Compiler
+	data     ast.Object
+	store    storage.Store
+	packages []*rulePackage
+}
+
+func compileRules(ctx context.Context, files map[string][]byte, root string, written settings.Value) (*Rules, error) {
+	values, err := ruleSettings(written)
+	if err != nil {
+		return nil, err
+	}
+	p := &program{parsed: map[string]*ast.Module{}, data: ast.NewObject(field("settings", ast.NewTerm(values)))}
+	p.store = inmem.NewFromASTObject(p.data)
+	if err := p.parse(files, root); err != nil {
+		return nil, err
+	}
+	p.compiler = newCompiler()
+	if p.compiler.Compile(p.parsed); p.compiler.Failed() {
+		return nil, p.explain(p.compiler.Errors)
+	}
+	if err := p.findPackages(); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(p.checkNames(), p.checkData(written), p.checkTypes()); err != nil {
+		return nil, err
+	}
+	rules, err := p.prepare(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rules.Tests, err = p.runTests(ctx)
+	return rules, err
+}
+
+func newCompiler() *ast.Compiler { return ast.NewCompiler().WithCapabilities(capabilities()) }
+
+func (p *program) parse(files map[string][]byte, root string) error {
+	options := ast.ParserOptions{ProcessAnnotation: true, Capabilities: capabilities()}
+	var errs []error
+	add := func(name string, source []byte, shipped bool) {
+		source = bytes.ReplaceAll(bytes.TrimPrefix(source, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+		module, err := ast.ParseModuleWithOpts(name, string(source), options)
+		switch {
+		case err != nil:
+			errs = append(errs, p.explain(err))
+		case !shipped && module.Package.Path.HasPrefix(builtinRoot):
+			// A second definition of a shipped helper would loosen its rule.
+			errs = append(errs, errorAt(module.Package.Location, "packages under interlock.rules.builtin are Interlock's own; choose another name"))
+		default:
+			p.parsed[name] = module
+		}
+	}
+	shipped, _ := fs.Glob(policies.Builtin, "builtin/*/*.rego") // the pattern is well formed
+	for _, name := range shipped {
+		source, err := policies.Builtin.ReadFile(name)
+		errs = append(errs, err)
+		add("interlock:"+name, source, true)
+	}
+	for _, name := range sortedKeys(files) {
+		if name != dataFile {
+			add(filepath.Join(root, name), files[name], false)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// runTests returns how many of the bundle's own tests passed.
+func (p *program) runTests(ctx context.Context) (int, error) {
+	hasTests := false
+	for rule := range p.rules() {
+		hasTests = hasTests || isTest(rule)
+	}
+	if !hasTests {
+		return 0, nil
+	}
+	results, err := tester.NewRunner().SetCompiler(newCompiler()).SetStore(p.store).SetModules(p.parsed).
+		RaiseBuiltinErrors(true).SetTimeout(testTimeout).RunTests(ctx, nil)
+	if err != nil {
+		return 0, p.explain(err)
+	}
+	passed := 0
+	var errs []error
+	for result := range results {
+		switch {
+		case result.Error != nil:
+			errs = append(errs, errorAt(result.Location, "%s failed: %v", result.Name, result.Error))
+		case result.Fail:
+			errs = append(errs, errorAt(result.Location, "%s failed", result.Name))
+		case !result.Skip:
+			passed++
+		}
+	}
+	return passed, errors.Join(errs...)
+}
+
+func errorAt(location *ast.Location, format string, args ...any) error {
+	if location == nil {
+		return fmt.Errorf(format, args...)
+	}
+	return fmt.Errorf("%s:%d: %s", location.File, location.Row, fmt.Sprintf(format, args...))
+}
+
+// explain puts OPA's errors on one line each, in the names that the author used.
+func (p *program) explain(err error) error {
+	var list ast.Errors
+	if !errors.As(err, &list) {
+		return err
+	}
+	var errs []error
+	for _, e := range list {
+		errs = append(errs, errorAt(e.Location, "%s", p.describe(e)))
+	}
+	return errors.Join(errs...)
+}
+
+func (p *program) describe(e *ast.Error) string {
+	message := e.Message
+	if detail, ok := e.Details.(*ast.RefErrInvalidDetail); ok && len(detail.OneOf) > 0 {
+		message += fmt.Sprintf("; the fields there are %v", detail.OneOf)
+	} else if e.Code == ast.TypeErr && e.Details != nil {
+		message += " (" + strings.Join(strings.Fields(strings.Join(e.Details.Lines(), " ")), " ") + ")"
+	}
+	if name, undefined := strings.CutPrefix(message, "undefined function "); undefined && ast.BuiltinMap[name] != nil {
+		message = name + " is not allowed: rules can't use the network, the clock or randomness (the time is in input.now)"
+	}
+	if p.compiler != nil {
+		for generated, written := range p.compiler.RewrittenVars {
+			message = strings.ReplaceAll(message, string(generated), string(written))
+		}
+	}
+	return message
+}

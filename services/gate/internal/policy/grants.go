@@ -1,0 +1,166 @@
+package policy
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/internal/glob"
+	"github.com/interlock/interlock/internal/tool"
+	"github.com/interlock/interlock/services/gate/internal/identity"
+)
+
+// The rights that a role can give to people.
+const (
+	RightApprove = "approve"
+	RightCaptain = "captain"
+	RightStop    = "stop"
+	RightRearm   = "rearm"
+	RightPanic   = "panic"
+	RightAdmin   = "admin"
+	RightAudit   = "audit"
+)
+
+func allRights() []string {
+	return []string{RightApprove, RightCaptain, RightStop, RightRearm, RightPanic, RightAdmin, RightAudit}
+}
+
+// Grants is what data.yaml allows. Whatever it doesn't mention, it denies.
+type Grants struct {
+	team   bool
+	zones  map[string]Zone    // by component
+	roles  map[string][]*role // by subject
+	optIns map[string]OptIn   // by tool
+}
+
+// Zone is a ceiling over its components. The zero value allows nothing.
+type Zone struct {
+	Name         string
+	read, mutate bool
+}
+
+// Allows reports whether any role can have this effect in the zone.
+func (z Zone) Allows(effect tool.Effect) bool {
+	if effect == tool.Read {
+		return z.read
+	}
+	return z.mutate
+}
+
+type role struct {
+	name       string
+	zones      []string
+	tools      map[string]bool
+	namespaces glob.Set
+	rights     []string
+}
+
+// OptIn lets a Mutate tool run.
+type OptIn struct {
+	// Standing lets it run without asking, unless a class or a rule asks.
+	Standing bool
+	// Irreversible lets it make changes that can't be taken back.
+	Irreversible bool
+	zones        []string // nil: all
+}
+
+// Zone returns the zone that a component lies in.
+func (g *Grants) Zone(component string) Zone { return g.zones[component] }
+
+// OptIn returns a tool's opt-in for a component, if it has one.
+func (g *Grants) OptIn(toolName, component string) (OptIn, bool) {
+	optIn, ok := g.optIns[toolName]
+	if !ok || optIn.zones != nil && !slices.Contains(optIn.zones, g.zones[component].Name) {
+		return OptIn{}, false
+	}
+	return optIn, true
+}
+
+// Knows reports whether a principal may learn that a component exists.
+func (g *Grants) Knows(who identity.Principal, component string) bool {
+	for range g.rolesOn(who, component) {
+		return true
+	}
+	return g.team && g.zones[component].Name != ""
+}
+
+// Scope returns the namespaces in which a principal may run a tool on a
+// component. It is empty where there is no grant, or the zone forbids the effect.
+func (g *Grants) Scope(who identity.Principal, component string, row tool.Row) glob.Set {
+	if !g.zones[component].Allows(row.Effect) {
+		return nil
+	}
+	if g.team && row.Effect == tool.Read {
+		return glob.Set{"*"}
+	}
+	var scope glob.Set
+	for r := range g.rolesOn(who, component) {
+		if r.tools[row.Name] {
+			scope = append(scope, r.namespaces...)
+		}
+	}
+	return scope
+}
+
+// HasRight reports whether a principal is a person who holds a right.
+func (g *Grants) HasRight(who identity.Principal, right string) bool {
+	for r := range g.rolesOf(who) {
+		if who.Human() && slices.Contains(r.rights, right) {
+			return true
+		}
+	}
+	return false
+}
+
+// MayApprove reports whether a person holds the approve right over every target of an action.
+func (g *Grants) MayApprove(who identity.Principal, action *gatev1.Action) bool {
+	var scope glob.Set
+	for r := range g.rolesOn(who, action.GetComponent()) {
+		if who.Human() && slices.Contains(r.rights, RightApprove) {
+			scope = append(scope, r.namespaces...)
+		}
+	}
+	outside := func(target *adapterv1.Target) bool { return !scope.Match(target.GetNamespace()) }
+	return len(scope) > 0 && !slices.ContainsFunc(action.GetPreview().GetTargets(), outside)
+}
+
+// Roles names a principal's roles.
+func (g *Grants) Roles(who identity.Principal) []string {
+	var names []string
+	for r := range g.rolesOf(who) {
+		names = append(names, r.name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (g *Grants) rolesOf(who identity.Principal) iter.Seq[*role] {
+	roles := g.roles[who.Name]
+	for _, group := range who.Groups {
+		roles = slices.Concat(roles, g.roles["group:"+group])
+	}
+	return slices.Values(roles)
+}
+
+func (g *Grants) rolesOn(who identity.Principal, component string) iter.Seq[*role] {
+	return func(yield func(*role) bool) {
+		zone, zoned := g.zones[component]
+		for r := range g.rolesOf(who) {
+			if zoned && slices.Contains(r.zones, zone.Name) && !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+func (g *Grants) hasAdmin() bool {
+	for subject, roles := range g.roles {
+		people := strings.HasPrefix(subject, "user:") || strings.HasPrefix(subject, "group:")
+		if people && slices.ContainsFunc(roles, func(r *role) bool { return slices.Contains(r.rights, RightAdmin) }) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,118 @@
+package policy
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/interlock/interlock/internal/settings"
+	"github.com/interlock/interlock/policies"
+)
+
+// ruleSettings returns data.settings: the shipped defaults under the bundle's own.
+func ruleSettings(written settings.Value) (ast.Object, error) {
+	source, err := settings.Parse("builtin/data.yaml", policies.Defaults)
+	if err != nil {
+		return nil, err
+	}
+	defaults, err := yamlTerm(source.At("settings").Node())
+	if err != nil {
+		return nil, err
+	}
+	merged := defaults.Value.(ast.Object)
+	if written.Node() == nil {
+		return merged, nil
+	}
+	var expanded any // decoding bounds the expansion of aliases, which yamlTerm doesn't
+	if err := written.Decode(&expanded); err != nil || expanded == nil {
+		return merged, err
+	}
+	own, err := yamlTerm(written.Node())
+	if err != nil {
+		return nil, written.Errorf("%w", err)
+	}
+	return merged, own.Value.(ast.Object).Iter(func(name, section *ast.Term) error {
+		if shipped := merged.Get(name); shipped != nil {
+			return override(shipped.Value.(ast.Object), section, written.At(text(name)))
+		}
+		merged.Insert(name, section)
+		return nil
+	})
+}
+
+// override changes a shipped rule's settings, and only to values of the same type.
+func override(shipped ast.Object, section *ast.Term, at settings.Value) error {
+	own, ok := section.Value.(ast.Object)
+	if !ok {
+		return at.Errorf("must be a mapping, such as %s", shipped)
+	}
+	return own.Iter(func(key, value *ast.Term) error {
+		current := shipped.Get(key)
+		if current == nil {
+			return at.At(text(key)).Errorf("unknown key; the keys here are %s", ast.NewArray(shipped.Keys()...))
+		}
+		if want := ast.ValueName(current.Value); want != ast.ValueName(value.Value) {
+			return at.At(text(key)).Errorf("must be a %s", want)
+		}
+		shipped.Insert(key, value)
+		return nil
+	})
+}
+
+// text returns a string term's value, or "".
+func text(term *ast.Term) string {
+	if term == nil {
+		return ""
+	}
+	s, _ := term.Value.(ast.String)
+	return string(s)
+}
+
+// yamlTerm keeps what a round trip through Go values would change: a date stays
+// the text that was typed, and a number keeps every digit.
+func yamlTerm(node *yaml.Node) (*ast.Term, error) {
+	switch node.Kind {
+	case yaml.AliasNode:
+		return yamlTerm(node.Alias)
+	case yaml.SequenceNode:
+		items := make([]*ast.Term, len(node.Content))
+		for i, item := range node.Content {
+			var err error
+			if items[i], err = yamlTerm(item); err != nil {
+				return nil, err
+			}
+		}
+		return ast.ArrayTerm(items...), nil
+	case yaml.MappingNode:
+		var entries map[string]yaml.Node
+		if err := node.Decode(&entries); err != nil {
+			return nil, err
+		}
+		object := ast.NewObject()
+		for key, entry := range entries {
+			value, err := yamlTerm(&entry)
+			if err != nil {
+				return nil, err
+			}
+			object.Insert(ast.StringTerm(key), value)
+		}
+		return ast.NewTerm(object), nil
+	}
+	switch node.ShortTag() {
+	case "!!null":
+		return ast.NullTerm(), nil
+	case "!!bool":
+		value, err := strconv.ParseBool(node.Value)
+		return ast.BooleanTerm(value), err
+	case "!!int", "!!float":
+		number, err := jsonTerm(node.Value)
+		if err != nil {
+			return nil, fmt.Errorf("%s on line %d is ambiguous; write a plain decimal number, or put it in quotes", node.Value, node.Line)
+		}
+		return number, nil
+	default:
+		return ast.StringTerm(node.Value), nil
+	}
+}

@@ -1,0 +1,77 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"time"
+
+	"google.golang.org/grpc/health/grpc_health_v1"
+
+	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/services/gate/internal/api"
+	"github.com/interlock/interlock/services/gate/internal/config"
+	"github.com/interlock/interlock/services/gate/internal/store"
+	"github.com/interlock/interlock/services/gate/internal/transport"
+)
+
+// drainTime is given at shutdown to calls in flight, and again to actions without a receipt.
+const drainTime = 10 * time.Second
+
+func (g *Gate) ports(door *api.Door, httpListener, grpcListener net.Listener) (transport.Ports, error) {
+	c := g.handlers.Config
+	tlsConfig, err := ServerTLS(c, httpListener, grpcListener)
+	return transport.Ports{
+		HTTP: httpListener, GRPC: grpcListener, TLS: tlsConfig,
+		Services: []transport.Service{
+			{Description: &gatev1.GateService_ServiceDesc, Implementation: g.handlers},
+			{Description: &adminv1.AdminService_ServiceDesc, Implementation: g.handlers},
+			{Description: &grpc_health_v1.Health_ServiceDesc, Implementation: health{ready: g.ready}},
+		},
+		Intercept: door.Intercept,
+		// Room for arguments escaped once more in JSON, and for a clear refusal just past the limit.
+		MaxRequestBytes: 6*c.Limits.ArgumentBytes + 64<<10,
+		Ready:           g.ready,
+		Drain:           drainTime,
+	}, err
+}
+
+// ServerTLS returns nil for plain text, which would expose tokens anywhere but
+// on loopback or behind a proxy.
+func ServerTLS(c *config.Config, listeners ...net.Listener) (*tls.Config, error) {
+	if c.TLS.Cert != "" {
+		certificate, err := tls.LoadX509KeyPair(c.TLS.Cert, c.TLS.Key)
+		if err != nil {
+			return nil, c.Source.At("tls").Errorf("%w", err)
+		}
+		return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
+	}
+	for _, listener := range listeners {
+		if address, ok := listener.Addr().(*net.TCPAddr); !c.TLS.EndedByProxy && (!ok || !address.IP.IsLoopback()) {
+			return nil, c.Source.At("tls").Errorf("%s is not a loopback address; set cert_file and key_file, or ended_by_proxy: true", listener.Addr())
+		}
+	}
+	return nil, nil
+}
+
+// ready holds through the grace period, in which reads are still answered.
+func (g *Gate) ready() error {
+	if g.handlers.Store.ControlAge() > g.handlers.Config.Store.Grace {
+		return store.ErrUnavailable
+	}
+	return nil
+}
+
+type health struct {
+	grpc_health_v1.UnimplementedHealthServer
+	ready func() error
+}
+
+func (h health) Check(context.Context, *grpc_health_v1.HealthCheckRequest) (*grpc_health_v1.HealthCheckResponse, error) {
+	status := grpc_health_v1.HealthCheckResponse_NOT_SERVING
+	if h.ready() == nil {
+		status = grpc_health_v1.HealthCheckResponse_SERVING
+	}
+	return &grpc_health_v1.HealthCheckResponse{Status: status}, nil
+}

@@ -1,0 +1,119 @@
+// Package server puts the parts of one gate replica together, and runs it.
+package server
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"log/slog"
+	"net"
+	"sync"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/interlock/interlock/internal/floor"
+	"github.com/interlock/interlock/internal/version"
+	"github.com/interlock/interlock/services/gate/internal/accessor"
+	"github.com/interlock/interlock/services/gate/internal/api"
+	"github.com/interlock/interlock/services/gate/internal/audit"
+	"github.com/interlock/interlock/services/gate/internal/config"
+	"github.com/interlock/interlock/services/gate/internal/identity"
+	"github.com/interlock/interlock/services/gate/internal/pipeline"
+	"github.com/interlock/interlock/services/gate/internal/policy"
+	"github.com/interlock/interlock/services/gate/internal/registry"
+	"github.com/interlock/interlock/services/gate/internal/store"
+)
+
+// Options are a replica's inputs. It reads nothing from its environment.
+type Options struct {
+	Config *config.Config
+	// Mode is the value of INTERLOCK_MODE.
+	Mode   string
+	Tracer trace.Tracer
+	Log    *slog.Logger
+}
+
+// Gate is a replica that has booted.
+type Gate struct {
+	handlers *api.Handlers
+}
+
+// OpenStore opens the store that the settings name.
+func OpenStore(ctx context.Context, c *config.Config, mustExist bool, log *slog.Logger) (*store.Store, error) {
+	return store.Open(ctx, store.Options{Path: c.Store.Path, MustExist: mustExist, BufferBytes: c.Store.BufferBytes, Log: log})
+}
+
+// Boot does all that can fail for a mistake in the settings or the policy.
+func Boot(ctx context.Context, o Options) (_ *Gate, err error) {
+	c := o.Config
+	parts := pipeline.Parts{Config: c, Tracer: o.Tracer, Log: o.Log}
+	if parts.Floor, err = floor.Resolve(o.Mode, false); err != nil {
+		return nil, err
+	}
+	keys, err := c.AdapterTLS.Load()
+	if err != nil {
+		return nil, c.Source.At("adapter_tls").Errorf("%w", err)
+	}
+	if parts.Store, err = OpenStore(ctx, c, false, o.Log); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, parts.Store.Close())
+		}
+	}()
+	if parts.Policy, err = policy.Start(ctx, c.PolicyFolder(), parts.Store, o.Log); err != nil {
+		return nil, err
+	}
+	first := map[string][sha256.Size]byte{}
+	for _, token := range c.FirstTokens {
+		first[token.Principal] = token.Hash()
+	}
+	if err := identity.Seed(ctx, parts.Store, first); err != nil {
+		return nil, err
+	}
+	parts.Accessor = accessor.New(parts.Floor, parts.Policy, parts.Store, keys, c.Limits.AdapterTime, o.Log)
+
+	started := audit.Event("gate.start", "system:gate", audit.Fields{"version": version.String(), "floor_up": parts.Floor.Up()})
+	started.PolicyRevision = parts.Policy.Bundle().Revision
+	parts.Store.Append(started).Wait(ctx)
+	return &Gate{&api.Handlers{Parts: parts, Kernel: pipeline.New(parts), Registry: registry.Registry{Store: parts.Store, Accessor: parts.Accessor}}}, nil
+}
+
+// Adopt puts into service the adapters that run beside this replica, given by identity and address.
+func (g *Gate) Adopt(ctx context.Context, adapters map[string]string) error {
+	g.handlers.Accessor.UseLocal(adapters)
+	var errs []error
+	for adapter, address := range adapters {
+		errs = append(errs, g.handlers.Registry.Adopt(ctx, adapter, address))
+	}
+	return errors.Join(errs...)
+}
+
+// Serve answers calls until ctx ends. Calls in flight then get to finish, and
+// dispatched actions to have their receipts.
+func (g *Gate) Serve(ctx context.Context, httpListener, grpcListener net.Listener) error {
+	h := g.handlers
+	door := api.NewDoor(h.Parts)
+	defer door.Close()
+	ports, err := g.ports(door, httpListener, grpcListener)
+	if err != nil {
+		return err
+	}
+	var background sync.WaitGroup
+	defer background.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	background.Go(func() { h.Policy.Watch(ctx) })
+
+	h.Log.InfoContext(ctx, "serving", "http", httpListener.Addr().String(), "grpc", grpcListener.Addr().String(), "floor_up", h.Floor.Up())
+	return ports.Serve(ctx)
+}
+
+// Close releases what Boot opened.
+func (g *Gate) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), drainTime)
+	defer cancel()
+	g.handlers.Kernel.Close(ctx)
+	return errors.Join(g.handlers.Accessor.Close(), g.handlers.Store.Close())
+}

@@ -1,0 +1,138 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"google.golang.org/protobuf/proto"
+
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/services/gate/internal/audit"
+	"github.com/interlock/interlock/services/gate/internal/control"
+)
+
+var (
+	// ErrConflict reports that someone else moved the action first.
+	ErrConflict = errors.New("the action was moved meanwhile")
+	// ErrKeyTaken reports that a key already leads to another action.
+	ErrKeyTaken = errors.New("the key belongs to another action")
+)
+
+// Change writes the next version of an action.
+type Change struct {
+	// Action has the version that it was read with, or 0 if it is new.
+	Action *gatev1.Action
+	// Record is nil only where the action's state stays the same.
+	Record *audit.Record
+	// Bind and Release list keys that start, and cease, to lead to the action.
+	Bind, Release []string
+	// Guard, if set, can veto the change. It runs under the lock, so no
+	// governance event can come between its answer and the commit.
+	Guard func(*control.State) error
+}
+
+var (
+	actionsTable = table{
+		name:       "actions",
+		columns:    "id, version, state, principal, component, deadline, body",
+		onConflict: "ON CONFLICT (id) DO UPDATE SET version = excluded.version, state = excluded.state, deadline = excluded.deadline, body = excluded.body",
+	}
+	keysTable = table{name: "action_keys", columns: "key, action_id"}
+)
+
+// ledger is the part of the ledger that one batch touches.
+type ledger struct {
+	versions map[string]uint32 // by action id
+	keys     map[string]string // key → action id
+
+	actions, bound, released [][]any
+}
+
+func (s *Store) readLedger(ctx context.Context, q querier, batch []*entry) (*ledger, error) {
+	var ids, keys []string
+	for _, e := range batch {
+		if e.change == nil {
+			continue
+		}
+		if e.change.Action.GetVersion() > 0 {
+			ids = append(ids, e.change.Action.GetId())
+		}
+		keys = append(keys, e.change.Bind...)
+	}
+	versions, err := lookUp[uint32](ctx, s.engine, q, "SELECT id, version FROM actions WHERE id ", ids)
+	if err != nil {
+		return nil, err
+	}
+	holders, err := lookUp[string](ctx, s.engine, q, "SELECT key, action_id FROM action_keys WHERE key ", keys)
+	return &ledger{versions: versions, keys: holders}, err
+}
+
+// lookUp completes a query of two columns with a test for any of names.
+func lookUp[V any](ctx context.Context, e engine, q querier, query string, names []string) (map[string]V, error) {
+	found := map[string]V{}
+	if len(names) == 0 {
+		return found, nil
+	}
+	test, arg := e.oneOf(names)
+	return found, q.query(ctx, query+test, []any{arg}, func(r row) error {
+		var name string
+		var value V
+		err := r.Scan(&name, &value)
+		found[name] = value
+		return err
+	})
+}
+
+// admit adds a change to the batch, unless it is stale or vetoed.
+func (l *ledger) admit(change *Change, state *control.State) error {
+	action := change.Action
+	if l.versions[action.GetId()] != action.GetVersion() {
+		return ErrConflict
+	}
+	for _, key := range change.Bind {
+		if holder := l.keys[key]; holder != "" && holder != action.GetId() {
+			return ErrKeyTaken
+		}
+	}
+	if change.Guard != nil {
+		if err := change.Guard(state); err != nil {
+			return err
+		}
+	}
+	body, err := proto.Marshal(action)
+	if err != nil {
+		return err
+	}
+	var deadline int64
+	if action.GetDeadline() != nil {
+		deadline = action.GetDeadline().AsTime().UnixMicro()
+	}
+	version := action.GetVersion() + 1
+	l.versions[action.GetId()] = version
+	l.actions = append(l.actions, []any{action.GetId(), int64(version), int64(action.GetState()), action.GetPrincipal(), action.GetComponent(), deadline, body})
+	for _, key := range change.Bind {
+		if l.keys[key] == "" {
+			l.keys[key] = action.GetId()
+			l.bound = append(l.bound, []any{key, action.GetId()})
+		}
+	}
+	for _, key := range change.Release {
+		l.released = append(l.released, []any{key, action.GetId()})
+	}
+	return nil
+}
+
+func (l *ledger) write(ctx context.Context, t tx) error {
+	if err := t.insert(ctx, actionsTable, l.actions); err != nil {
+		return err
+	}
+	if err := t.insert(ctx, keysTable, l.bound); err != nil {
+		return err
+	}
+	for _, pair := range l.released {
+		if err := t.exec(ctx, "DELETE FROM action_keys WHERE key = $1 AND action_id = $2", pair...); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,83 @@
+package transport
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"time"
+
+	"connectrpc.com/connect/v2"
+	"connectrpc.com/connect/v2/connecthttp"
+	"connectrpc.com/connect/v2/connectproto"
+	"connectrpc.com/grpcreflect/v2"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+)
+
+func (p Ports) httpServer() (*http.Server, error) {
+	server := connect.NewServer()
+	for _, service := range p.Services {
+		for _, method := range service.Description.Methods {
+			name := service.Description.ServiceName
+			schema, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(name + "." + method.MethodName))
+			if err != nil {
+				return nil, err
+			}
+			spec := connect.Spec{StreamType: connect.StreamTypeUnary, Procedure: "/" + name + "/" + method.MethodName, Schema: schema}
+			server.Register(connect.Method{Spec: spec, Handler: p.bridge(service, method)})
+		}
+	}
+	grpcreflect.Register(server)
+
+	// By default a misspelt "dry_run" would be dropped, and the change would run.
+	strictJSON := connectproto.NewJSONCodec()
+	strictJSON.UnmarshalOptions.DiscardUnknown = false
+	mux := http.NewServeMux()
+	connecthttp.Mount(mux, server,
+		connecthttp.WithCodecs(connectproto.NewBinaryCodec(), strictJSON),
+		connecthttp.WithReadMaxBytes(p.MaxRequestBytes),
+		connecthttp.WithCompressMinBytes(1<<20))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if err := p.Ready(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+
+	protocols := &http.Protocols{}
+	protocols.SetHTTP1(true)
+	protocols.SetHTTP2(true)
+	protocols.SetUnencryptedHTTP2(true)
+	return &http.Server{Handler: mux, Protocols: protocols, TLSConfig: p.TLS.Clone(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}, nil
+}
+
+// bridge runs gRPC's generated handler, and so the same interceptor, for a Connect call.
+func (p Ports) bridge(service Service, method grpc.MethodDesc) connect.ServerFunc {
+	return func(ctx context.Context, _ connect.Spec, stream connect.ServerStream) error {
+		call, _ := connect.CallInfoForServerContext(ctx)
+		headers := metadata.MD{}
+		for _, name := range [...]string{"authorization", "traceparent", "tracestate"} {
+			headers[name] = call.RequestHeader().Values(name)
+		}
+		ctx = metadata.NewIncomingContext(ctx, headers)
+		if address, err := netip.ParseAddrPort(call.PeerAddr); err == nil {
+			ctx = peer.NewContext(ctx, &peer.Peer{Addr: net.TCPAddrFromAddrPort(address)})
+		}
+		response, err := method.Handler(service.Implementation, ctx, stream.Receive, p.Intercept)
+		if err == nil {
+			return stream.Send(response)
+		}
+		if s, ok := status.FromError(err); ok {
+			return connect.NewError(connect.Code(s.Code()), s.Message()) // the two number their codes alike
+		}
+		return err
+	}
+}

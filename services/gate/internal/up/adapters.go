@@ -1,0 +1,126 @@
+package up
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+
+	"github.com/interlock/interlock/internal/adapterconfig"
+	"github.com/interlock/interlock/internal/glob"
+	"github.com/interlock/interlock/internal/mtls"
+	"github.com/interlock/interlock/services/gate/internal/install"
+)
+
+// adapters keeps one process running for each file in the adapters' folder.
+type adapters struct {
+	dir     install.Dir
+	exits   chan<- error
+	running map[string]*adapter // by name
+}
+
+type adapter struct {
+	listener net.Listener
+	// text is the file as last seen, whether or not it was usable.
+	text  string
+	child *child // nil until the file has been usable
+}
+
+// rescan starts, restarts and stops processes to match the folder. It reports
+// a mistaken file once, and leaves its old process running.
+func (a *adapters) rescan() (changed bool, err error) {
+	paths, err := a.dir.AdapterFiles()
+	if err != nil {
+		return false, err
+	}
+	for name, running := range a.running {
+		if paths[name] == "" {
+			running.stop()
+			delete(a.running, name)
+			changed = true
+		}
+	}
+	var errs []error
+	for name, path := range paths {
+		text, err := os.ReadFile(path) //nolint:gosec // in the operator's folder
+		running := a.running[name]
+		if running == nil {
+			running = &adapter{}
+			a.running[name] = running
+		} else if running.text == string(text) {
+			continue
+		}
+		if running.text = string(text); err == nil {
+			err = a.restart(name, path, running)
+		}
+		changed, errs = changed || err == nil, append(errs, err)
+	}
+	return changed, errors.Join(errs...)
+}
+
+func (a *adapters) restart(name, path string, running *adapter) error {
+	if !adapterconfig.NamePattern.MatchString(name) {
+		return fmt.Errorf("%s: the file's name is the adapter's, and must be %s", path, adapterconfig.NameRule)
+	}
+	file, err := adapterconfig.Load(path)
+	if err != nil {
+		return err
+	}
+	program, err := install.AdapterProgram(file.Adapter)
+	if err != nil {
+		return file.Source.At("adapter").Errorf("%w", err)
+	}
+	keys, err := a.dir.IssueAdapterCertificate(name)
+	if err != nil {
+		return err
+	}
+	if running.listener == nil {
+		if running.listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+			return err
+		}
+	}
+	if running.child != nil {
+		running.child.stop()
+	}
+	running.child = &child{
+		name: "the adapter " + name, program: program, sockets: []net.Listener{running.listener}, exits: a.exits, variables: ownVariables(file),
+		args: []string{"--config", path, "--listen", "fd:3", "--ca-file", keys.CA, "--cert-file", keys.Cert, "--key-file", keys.Key, "--supervised"},
+	}
+	running.child.start()
+	return nil
+}
+
+// ownVariables gives an adapter its own secrets, and no other's.
+func ownVariables(file *adapterconfig.File) glob.Set {
+	variables := glob.Set{"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"}
+	for _, component := range file.Components {
+		for _, credential := range component.Credentials.All() {
+			variables = append(variables, credential.Env)
+		}
+	}
+	return variables
+}
+
+// addresses lists the adapters by identity.
+func (a *adapters) addresses() map[string]string {
+	addresses := map[string]string{}
+	for name, running := range a.running {
+		if running.child != nil {
+			addresses[mtls.Adapter(name)] = running.listener.Addr().String()
+		}
+	}
+	return addresses
+}
+
+func (a *adapters) stop() {
+	for _, running := range a.running {
+		running.stop()
+	}
+}
+
+func (a *adapter) stop() {
+	if a.child != nil {
+		a.child.stop()
+		_ = a.listener.Close()
+	}
+}
