@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -52,6 +53,11 @@ func (p *program) checkFindingType(rule *ast.Rule) error {
 	for _, choice := range choices {
 		if object, ok := choice.(*types.Object); !ok || object.Select("id") == nil || object.Select("message") == nil {
 			return errorAt(rule.Location, `each member of %s must be {"id": ..., "message": ...}`, ruleName(rule))
+		}
+		for _, key := range choice.(*types.Object).Keys() {
+			if err := checkMemberKey(ruleName(rule), fmt.Sprint(key)); err != nil {
+				return errorAt(rule.Location, "%v", err)
+			}
 		}
 	}
 	return nil

@@ -37,6 +37,8 @@ type query struct {
 // Judgement is what the rules said.
 type Judgement struct {
 	Denials, Approvals []*gatev1.Finding
+	// Approvers is the most distinct people that any of Approvals asks for, or 0 if none says.
+	Approvers int
 	// Shadow holds what rules on trial said. It is recorded and not enforced.
 	Shadow []*gatev1.Finding
 }
@@ -57,19 +59,19 @@ func (b *Bundle) Judge(in Input, timeout time.Duration) (Judgement, error) {
 	if err != nil {
 		return j, err
 	}
-	err = enforced.run(input, timeout, func(set string, finding *gatev1.Finding) {
+	err = enforced.run(input, timeout, func(set string, m member) {
 		if set == setRequireApproval {
-			j.Approvals = append(j.Approvals, finding)
+			j.Approvals, j.Approvers = append(j.Approvals, m.finding), max(j.Approvers, m.approvers)
 		} else {
-			j.Denials = append(j.Denials, finding)
+			j.Denials = append(j.Denials, m.finding)
 		}
 	})
-	record := func(_ string, finding *gatev1.Finding) {
-		finding.Shadow = true
-		j.Shadow = append(j.Shadow, finding)
+	record := func(_ string, m member) {
+		m.finding.Shadow = true
+		j.Shadow = append(j.Shadow, m.finding)
 	}
 	if err := shadow.run(input, timeout, record); err != nil {
-		record("", &gatev1.Finding{Id: "shadow_error", Message: err.Error()})
+		record("", member{finding: &gatev1.Finding{Id: "shadow_error", Message: err.Error()}})
 	}
 	return j, err
 }
@@ -115,7 +117,7 @@ func (p *program) prepareQuery(ctx context.Context, key queryKey, s stage) (_ *q
 	return q, err
 }
 
-func (q *query) run(input ast.Value, timeout time.Duration, found func(set string, finding *gatev1.Finding)) error {
+func (q *query) run(input ast.Value, timeout time.Duration, found func(set string, m member)) error {
 	if q == nil {
 		return nil
 	}
@@ -133,21 +135,13 @@ func (q *query) run(input ast.Value, timeout time.Duration, found func(set strin
 	}
 	sets := results[0].Expressions[0].Value.(*ast.Array)
 	for i, name := range q.names {
-		for _, member := range sets.Elem(i).Value.(ast.Set).Slice() {
-			finding, err := readFinding(member)
+		for _, term := range sets.Elem(i).Value.(ast.Set).Slice() {
+			m, err := readMember(name, term)
 			if err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
-			found(name, finding)
+			found(name, m)
 		}
 	}
 	return nil
-}
-
-func readFinding(member *ast.Term) (*gatev1.Finding, error) {
-	finding := &gatev1.Finding{Id: text(member.Get(ast.InternedTerm("id"))), Message: text(member.Get(ast.InternedTerm("message")))}
-	if finding.GetId() == "" || finding.GetMessage() == "" {
-		return nil, errors.New(`each member must be {"id": ..., "message": ...}, with text in both`)
-	}
-	return finding, nil
 }
