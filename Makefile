@@ -29,7 +29,7 @@ lint:
 	go vet $(PACKAGES)
 	$(TOOL) golangci-lint run $(PACKAGES)
 	$(TOOL) buf lint
-	$(TOOL) buf format --diff --exit-code --path proto
+	$(TOOL) buf format --diff --exit-code proto
 	$(TOOL) regal lint policies
 	$(TOOL) shellcheck .ci/run scripts/*
 
