@@ -1,0 +1,109 @@
+package pipeline_test
+
+import (
+	"encoding/binary"
+	"testing"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/gen/table"
+	"github.com/interlock/interlock/internal/tool"
+	"github.com/interlock/interlock/services/gate/client"
+	. "github.com/interlock/interlock/services/gate/internal/gatetest"
+)
+
+type entrance func(*World, *gatev1.ProposeRequest) (*gatev1.ProposeResponse, error)
+
+// entrances lists every way in which a new proposal can reach the pipeline.
+func entrances() map[string]entrance {
+	const method = gatev1.GateService_Propose_FullMethodName
+	return map[string]entrance{
+		"gRPC": func(w *World, request *gatev1.ProposeRequest) (*gatev1.ProposeResponse, error) {
+			return w.As(Agent).Gate.Propose(w.T.Context(), request)
+		},
+		"gRPC on the HTTP port": func(w *World, request *gatev1.ProposeRequest) (*gatev1.ProposeResponse, error) {
+			c, err := client.New(client.Options{Address: w.URL, Token: w.Token(Agent)})
+			w.Must(err)
+			defer func() { w.Must(c.Close()) }()
+			return c.Propose(w.T.Context(), request)
+		},
+		"JSON": func(w *World, request *gatev1.ProposeRequest) (*gatev1.ProposeResponse, error) {
+			_, body := w.As(Agent).Post(method, "application/json", []byte(protojson.Format(request)))
+			response := &gatev1.ProposeResponse{}
+			return response, protojson.Unmarshal(body, response)
+		},
+		"gRPC-Web": func(w *World, request *gatev1.ProposeRequest) (*gatev1.ProposeResponse, error) {
+			frame, err := proto.MarshalOptions{}.MarshalAppend(binary.BigEndian.AppendUint32([]byte{0}, uint32(proto.Size(request))), request)
+			w.Must(err)
+			_, body := w.As(Agent).Post(method, "application/grpc-web+proto", frame)
+			response := &gatev1.ProposeResponse{}
+			return response, proto.Unmarshal(body[5:5+binary.BigEndian.Uint32(body[1:])], response)
+		},
+		"CLI": func(w *World, request *gatev1.ProposeRequest) (*gatev1.ProposeResponse, error) {
+			args := []string{"call", "-o", "json", request.GetComponent(), request.GetTool(), "-"}
+			if request.GetDryRun() {
+				args = append(args, "--dry-run")
+			}
+			_, output := w.As(Agent).CLI(request.GetArgsJson(), args...)
+			response := &gatev1.ProposeResponse{}
+			return response, protojson.Unmarshal([]byte(output), response)
+		},
+	}
+}
+
+// everyMutation yields a call that would pass for each Mutate row of the table.
+func everyMutation(t *testing.T) (requests []*gatev1.ProposeRequest) {
+	samples := map[string]string{
+		"git_commit":        Commit("fix", "a.txt", "a\n").GetArgsJson(),
+		"git_delete_branch": `{"branch": "old"}`,
+	}
+	for _, row := range table.Rows() {
+		if row.Effect == tool.Read {
+			continue
+		}
+		if samples[row.Name] == "" {
+			t.Fatalf("add a sample for %s", row.Name)
+		}
+		requests = append(requests, Call(row.Name, samples[row.Name]), Dry(Call(row.Name, samples[row.Name])))
+	}
+	return requests
+}
+
+func TestFloorRefusesEveryMutationAtEveryEntrance(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{Observation: true})
+	w.Git("branch", "old", "main")
+	for name, send := range entrances() {
+		t.Log(name)
+		for _, request := range everyMutation(t) {
+			w.As(Agent).Answer(send(w, request)).Is("WRITE_FLOOR", "INTERLOCK_MODE=full")
+		}
+		w.As(Agent).Answer(send(w, Read())).Is("OK")
+	}
+	if previews, applies := w.Adapter.Calls("Preview"), w.Adapter.Calls("Apply"); previews+applies > 0 {
+		t.Fatalf("the adapter saw %d previews and %d applies", previews, applies)
+	}
+
+	// The control: only the floor stood in the way.
+	w.Restart("full")
+	for _, send := range entrances() {
+		for _, request := range everyMutation(t) {
+			if answer := w.As(Agent).Answer(send(w, request)); answer.GetCode() != 0 {
+				t.Errorf("%s with the floor down: %v", request.GetTool(), answer.ProposeResponse)
+			}
+		}
+	}
+}
+
+func TestUnknownToolIsRefusedWhateverItIsCalled(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{})
+	for _, name := range []string{"", "git_read", "GIT_READ_FILE", "git_read_file ", "git_*", "a\x00\x1b[2J"} {
+		w.As(Agent).Send(Call(name, `{"path": "README.md"}`)).Is("UNKNOWN_TOOL")
+	}
+	if calls := w.Adapter.Calls("Read") + w.Adapter.Calls("Preview"); calls > 0 {
+		t.Fatalf("the adapter saw %d calls", calls)
+	}
+}
