@@ -3,7 +3,8 @@
 //
 // The guards are in names.go (what a path or ref may look like), scope.go
 // (which commits a caller may name), secrets.go (what a change may do to a
-// secret) and observe.go (how a commit is verified).
+// secret), showable.go (an approver sees all that a caller writes) and
+// observe.go (how a commit is verified).
 package git
 
 import (

@@ -114,8 +114,11 @@ func (d *draft) diff(ctx context.Context, facts *gitv1.CommitFacts) (string, err
 		if text.Len() <= kit.MaxDiffBytes {
 			text.WriteString(patch.Text)
 		}
+		if _, written := d.blobs[change.New.ID]; written && text.Len() > kit.MaxDiffBytes {
+			return "", pastTheCut(change.Path)
+		}
 	}
-	return text.String(), nil
+	return text.String(), d.checkDiff(text.String())
 }
 
 func fact(count int) uint32 { return uint32(count) } //nolint:gosec // lines of one file, or commits of one branch

@@ -96,6 +96,9 @@ func (d *draft) build(ctx context.Context) error {
 	if err := d.checkNewBranch(); err != nil {
 		return err
 	}
+	if err := d.checkShowable(); err != nil {
+		return err
+	}
 	if err := d.checkMark(); err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 // inside one, so whether an edit succeeds can't confirm a guess.
 func applyEdits(ctx context.Context, redactor redact.Redactor, field, text string, edits []*gitv1.Edit) (string, error) {
 	secrets := redactor.Find(text)
+	users := urlUsers(text, secrets)
 	for i, edit := range edits {
 		old := edit.GetOld()
 		at, err := findOnce(text, secrets, old)
@@ -34,14 +35,38 @@ func applyEdits(ctx context.Context, redactor redact.Redactor, field, text strin
 			}
 		}
 	}
-	stillFound := map[redact.Span]bool{}
-	for _, span := range redactor.Find(text) {
-		stillFound[span] = true
-	}
-	if slices.ContainsFunc(secrets, func(secret redact.Span) bool { return !stillFound[secret] }) {
+	// Spans are compared by place, never by value, which would confirm a guess.
+	found := redactor.Find(text)
+	switch {
+	case !slices.Equal(urlUsers(text, secrets), users) || !includes(found, secrets):
 		return "", kit.Rejectedf("%s.edits: would change how a secret in the file is recognised; leave the text next to %s as it is", field, redact.Mark)
+	case len(found) > len(secrets):
+		return "", newSecret(field + ".edits")
 	}
 	return text, nil
+}
+
+func includes(spans, wanted []redact.Span) bool {
+	has := map[redact.Span]bool{}
+	for _, span := range spans {
+		has[span] = true
+	}
+	return !slices.ContainsFunc(wanted, func(span redact.Span) bool { return !has[span] })
+}
+
+// urlUsers returns the user name before each secret that is a URL's password.
+// A password that repeats the name isn't taken for a secret, so an edit of the
+// name would test a guess.
+func urlUsers(text string, secrets []redact.Span) []string {
+	const longest = 4096
+	users := make([]string, len(secrets))
+	for i, secret := range secrets {
+		lead := text[max(0, secret.Start-longest):secret.Start]
+		if at := strings.LastIndexAny(lead, "/\"' \t\r\n") + 1; strings.HasSuffix(lead[:at], "://") {
+			users[i] = lead[at:]
+		}
+	}
+	return users
 }
 
 func findOnce(text string, secrets []redact.Span, old string) (int, error) {

@@ -53,6 +53,15 @@ func TestEditsCannotConfirmAGuessOrUncoverASecret(t *testing.T) {
 	}
 }
 
+func TestUserNameCannotTestAGuessAtAPassword(t *testing.T) {
+	f := newFixture(t)
+	f.Commit("main", "Add", files{"config": withToken})
+	for _, guess := range []string{"Zq7hunter2", "Zq7hunter3"} {
+		f.refuses(f.commitCall("main", edit("config", "//app:", "//"+guess+":")), rejected, "how a secret in the file is recognised")
+	}
+	f.run(f.commitCall("main", edit("config", "url: postgres", "database: postgresql")))
+}
+
 func TestRedactionMarkIsNotWrittenOverASecret(t *testing.T) {
 	f := newFixture(t)
 	f.Commit("main", "Add", files{"config": withToken})
@@ -70,7 +79,8 @@ func TestFileWithASecretCanStillBeChanged(t *testing.T) {
 	equal(t, f.Show("main", "config"), want)
 	equal(t, strings.Contains(preview.String(), "Zq7"), false)
 
-	swap := f.preview(f.commitCall("main", put("config", strings.ReplaceAll(want, "Zq7", "Zq8"))))
+	f.Commit("rotated", "Rotate", files{"config": strings.ReplaceAll(want, "Zq7", "Zq8")})
+	swap := f.preview(f.commitCall("rotated", args{"path": "config", "restore_from": f.Tip("main")}))
 	holds(t, swap.GetDiff(), "# config: text that is shown as [REDACTED] changes")
 
 	_, undo := f.run(f.commitCall("main", remove("config")))
