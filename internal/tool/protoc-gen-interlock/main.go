@@ -89,6 +89,9 @@ func (d definition) check(all []definition) error {
 		return errors.New("another tool has the same name")
 	case d.GetEffect() == toolsv1.Effect_EFFECT_UNSPECIFIED || d.GetDescription() == "":
 		return errors.New("a tool needs an effect and a description")
+	case d.reads() && d.GetApprovalClass() != 0:
+		// The gate would answer it without asking.
+		return errors.New("a Read can't have an approval class")
 	case d.reads():
 		return nil
 	case d.state == nil || d.facts == nil:

@@ -31,6 +31,7 @@ func TestIncompleteOrAmbiguousToolGetsNoRow(t *testing.T) {
 		{"the same name", func(d *definition) { d.Name = "x_get" }},
 		{"needs an effect", func(d *definition) { d.Effect = toolsv1.Effect_EFFECT_UNSPECIFIED }},
 		{"and a description", func(d *definition) { d.Description = "" }},
+		{"can't have an approval class", func(d *definition) { d.Effect, d.ApprovalClass = toolsv1.Effect_EFFECT_READ, 1 }},
 		{"state and facts", func(d *definition) { d.state = nil }},
 		{"state and facts", func(d *definition) { d.facts = nil }},
 		{"shown_by", func(d *definition) { d.ShownBy = "x_set" }},

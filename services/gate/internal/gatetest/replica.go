@@ -30,7 +30,7 @@ func (w *World) Start(mode string) *Replica {
 	w.T.Helper()
 	ctx, cancel := context.WithCancel(context.Background())
 	gate, err := server.Boot(ctx, server.Options{
-		Config: w.settings(), Mode: mode,
+		Config: w.Settings(), Mode: mode,
 		Tracer: sdktrace.NewTracerProvider(sdktrace.WithSampler(sdktrace.NeverSample())).Tracer("test"),
 		Log:    slog.New(slog.NewTextHandler(w.T.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})

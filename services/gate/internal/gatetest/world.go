@@ -149,12 +149,13 @@ func (w *World) writePolicy(data, rules string) {
 func (w *World) SetPolicy(data, rules string) {
 	w.T.Helper()
 	w.writePolicy(data, rules)
-	_, bundle, err := w.settings().PolicyFolder().Load(w.T.Context())
+	_, bundle, err := w.Settings().PolicyFolder().Load(w.T.Context())
 	w.Must(err)
 	w.Eventually("the new policy is in force", func() bool { return w.Status().GetPolicyRevision() == bundle.Revision })
 }
 
-func (w *World) settings() *config.Config {
+// Settings returns what a gate in this world boots with.
+func (w *World) Settings() *config.Config {
 	settings, err := w.Dir.Config()
 	w.Must(err)
 	if w.options.Configure != nil {
