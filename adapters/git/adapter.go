@@ -8,7 +8,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -68,7 +67,9 @@ func (c *component) view(ctx context.Context, call kit.Call) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	snapshot.Default = cmp.Or(c.options.DefaultBranch, snapshot.Default)
+	if c.options.DefaultBranch != "" {
+		snapshot.Default, snapshot.FollowsCheckout = c.options.DefaultBranch, false
+	}
 	return view{snapshot, call}, nil
 }
 

@@ -19,11 +19,10 @@ type applied struct {
 // apply is the only code that changes a repository. plan must check the
 // digest. It runs again, on a fresh view, only if the update certainly did
 // nothing because another writer moved the branch first.
-func (c *component) apply(ctx context.Context, call kit.Call, branch string, plan func(view) (repository.Update, error)) (any, error) {
+func (c *component) apply(ctx context.Context, call kit.Call, turn chan struct{}, branch string, plan func(view) (repository.Update, error)) (any, error) {
 	if err := checkActionID(call.ActionID); err != nil {
 		return nil, err
 	}
-	turn := c.turns.of(branch)
 	select {
 	case turn <- struct{}{}:
 		defer func() { <-turn }()
@@ -56,7 +55,7 @@ func (c *component) apply(ctx context.Context, call kit.Call, branch string, pla
 }
 
 // turns queues this process's changes to a branch, so that they don't race
-// each other and rebuild. Safety rests on the compare-and-swap alone.
+// each other and rebuild. A branch's own safety rests on the compare-and-swap.
 type turns [64]chan struct{}
 
 func newTurns() (t turns) {
@@ -65,6 +64,10 @@ func newTurns() (t turns) {
 	}
 	return t
 }
+
+// ofDeletions is one queue for all of them, since each depends on the other
+// branches. Over HTTPS nothing else keeps two apart.
+func (t *turns) ofDeletions() chan struct{} { return t.of("") }
 
 func (t *turns) of(branch string) chan struct{} {
 	return t[crc32.ChecksumIEEE([]byte(branch))%uint32(len(t))]

@@ -32,10 +32,10 @@ func (c *component) previewCommit(ctx context.Context, call kit.Call, args *gitv
 		Summary:  d.summary(),
 		Targets:  commitTargets(args),
 		Digest:   d.digest(),
-		Before:   commitState(d.exists, d.before, nil),
-		After:    commitState(true, d.after, d.changed),
+		Before:   commitState(d.exists, d.base, d.before, nil),
+		After:    commitState(true, d.base, d.after, d.changed),
 		Facts:    facts,
-		Undoable: len(d.changed) > 0 || (!d.exists && args.GetBranch() != v.Default),
+		Undoable: len(d.changed) > 0 || (!d.exists && v.checkNotDefault(args.GetBranch()) == nil),
 	}
 	if facts.GetProtectedBranch() {
 		preview.Classes = append(preview.Classes, toolsv1.ApprovalClass_APPROVAL_CLASS_PUBLISH)
@@ -49,9 +49,9 @@ func (c *component) previewCommit(ctx context.Context, call kit.Call, args *gitv
 
 func (d *draft) summary() string {
 	branch, files := d.args.GetBranch(), count(len(d.changed), "file", "files")
-	base := d.args.GetBase()
-	if base == "" {
-		base = d.Default
+	from := d.base.follows
+	if d.base.pinned {
+		from = fmt.Sprintf("%s (%.7s)", d.args.GetBase(), d.base.commit)
 	}
 	switch {
 	case d.changesNothing():
@@ -61,9 +61,9 @@ func (d *draft) summary() string {
 	case d.start.ID.IsZero():
 		return fmt.Sprintf("Create branch %s with %s and no history", branch, files)
 	case len(d.changed) == 0:
-		return fmt.Sprintf("Create branch %s from %s", branch, base)
+		return fmt.Sprintf("Create branch %s from %s", branch, from)
 	default:
-		return fmt.Sprintf("Create branch %s from %s and change %s", branch, base, files)
+		return fmt.Sprintf("Create branch %s from %s and change %s", branch, from, files)
 	}
 }
 
@@ -81,7 +81,7 @@ func commitTargets(args *gitv1.Commit) []kit.Target {
 }
 
 func (c *component) commitFacts(d *draft) *gitv1.CommitFacts {
-	facts := &gitv1.CommitFacts{NewBranch: !d.exists, ProtectedBranch: c.options.protectsBranch(d.args.GetBranch(), d.Default)}
+	facts := &gitv1.CommitFacts{NewBranch: !d.exists, ProtectedBranch: c.options.protectsBranch(d.view, d.args.GetBranch())}
 	for _, change := range d.changed {
 		if c.options.protectsPath(change.Path) {
 			facts.ProtectedPaths = append(facts.ProtectedPaths, change.Path)
@@ -127,13 +127,13 @@ func (c *component) applyCommit(ctx context.Context, call kit.Call, args *gitv1.
 	if err := checkCommit(call, args); err != nil {
 		return nil, err
 	}
-	return c.apply(ctx, call, args.GetBranch(), func(v view) (repository.Update, error) {
+	return c.apply(ctx, call, c.turns.of(args.GetBranch()), args.GetBranch(), func(v view) (repository.Update, error) {
 		d, err := v.beginDraft(ctx, args)
 		if err != nil {
 			return repository.Update{}, err
 		}
 		if d.digest() != digest {
-			return repository.Update{}, kit.StateChangedf("branch %q or a named file has changed since the preview", args.GetBranch())
+			return repository.Update{}, kit.StateChangedf("branch %q, its base or a named file has changed since the preview", args.GetBranch())
 		}
 		if err := d.build(ctx); err != nil {
 			return repository.Update{}, err

@@ -24,6 +24,7 @@ type draft struct {
 	// Set by beginDraft.
 	exists bool
 	start  objects.Commit // the branch's tip, or a new branch's base
+	base   base
 	before []namedFile
 
 	// Set by build.
@@ -65,7 +66,7 @@ func (v view) beginDraft(ctx context.Context, args *gitv1.Commit) (d *draft, err
 		return nil, err
 	}
 	if d.exists = !d.start.ID.IsZero(); !d.exists {
-		if d.start, err = v.base(ctx, args); err != nil {
+		if d.start, d.base, err = v.findBase(ctx, args); err != nil {
 			return nil, err
 		}
 	}
@@ -73,28 +74,16 @@ func (v view) beginDraft(ctx context.Context, args *gitv1.Commit) (d *draft, err
 	return d, err
 }
 
-// base returns where a new branch starts: the zero Commit in an empty repository.
-func (v view) base(ctx context.Context, args *gitv1.Commit) (objects.Commit, error) {
-	if args.GetBase() != "" && args.GetBase() != v.Default {
-		return v.resolve(ctx, v.ReadScope, "base", args.GetBase())
-	}
-	tip, err := v.defaultTip("base")
-	if err != nil && len(args.GetFiles()) > 0 {
-		if others, listErr := v.tips(func(string) bool { return true }); listErr == nil && (len(others) == 0 || args.GetBranch() == v.Default) {
-			return objects.Commit{}, nil
-		}
-	}
-	return tip, err
-}
-
-func (d *draft) digest() string { return commitDigest(d.args.GetBranch(), d.exists, d.before) }
+func (d *draft) digest() string { return commitDigest(d.args.GetBranch(), d.exists, d.base, d.before) }
 
 func (d *draft) changesNothing() bool { return d.exists && len(d.changed) == 0 }
 
 // build works out the new files and trees.
 func (d *draft) build(ctx context.Context) error {
-	if err := d.checkNewBranch(); err != nil {
-		return err
+	if !d.exists {
+		if err := d.checkNewBranch(d.args.GetBranch()); err != nil {
+			return err
+		}
 	}
 	if err := d.checkShowable(); err != nil {
 		return err
@@ -135,23 +124,20 @@ func sortByPath(changes []objects.Change) {
 }
 
 // checkNewBranch refuses names that Git can't store or that would mislead.
-func (d *draft) checkNewBranch() error {
-	if d.exists {
-		return nil
-	}
-	name := strings.ToLower(d.args.GetBranch())
+func (v view) checkNewBranch(branch string) error {
+	name := strings.ToLower(branch)
 	if name[0] == '-' || name == "head" || isFullID(name) {
 		return kit.Invalidf("branch: a new branch can't start with a dash, or look like HEAD or a full commit id")
 	}
-	clashes, err := d.tips(func(other string) bool {
-		if other == d.args.GetBranch() {
+	clashes, err := v.tips(func(other string) bool {
+		if other == branch {
 			return false // made this moment; the compare-and-swap will see it
 		}
 		other = strings.ToLower(other)
 		return other == name || strings.HasPrefix(other, name+"/") || strings.HasPrefix(name, other+"/")
 	})
 	if len(clashes) > 0 {
-		return kit.Rejectedf("branch: %q clashes with another branch; names can't differ only in case, nor be like a and a/b", d.args.GetBranch())
+		return kit.Rejectedf("branch: %q clashes with another branch; names can't differ only in case, nor be like a and a/b", branch)
 	}
 	return err
 }

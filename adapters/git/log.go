@@ -116,7 +116,7 @@ func (c *component) branches(ctx context.Context, call kit.Call, args *gitv1.Bra
 		if err != nil {
 			return kit.Result{}, err
 		}
-		branch := listedBranch{p.show(names[i]), tip.ID.String(), tip.Author.When().Format(time.RFC3339), p.subject(tip), c.options.protectsBranch(names[i], v.Default)}
+		branch := listedBranch{p.show(names[i]), tip.ID.String(), tip.Author.When().Format(time.RFC3339), p.subject(tip), c.options.protectsBranch(v, names[i])}
 		if !p.fits(branch) {
 			p.Cursor = cursor{}.at(i, 0)
 			break

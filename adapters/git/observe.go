@@ -3,6 +3,9 @@ package git
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+
+	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/interlock/interlock/adapters/git/internal/objects"
 	"github.com/interlock/interlock/adapters/kit"
@@ -17,16 +20,21 @@ const recentCommits = 2000
 // does less, more or something else differs from the preview, and a later
 // commit by someone else makes no difference.
 func (c *component) observeCommit(ctx context.Context, call kit.Call, args *gitv1.Commit, trail kit.Trail) (*kit.Observation, error) {
-	v, tip, err := c.observeBranch(ctx, call, args.GetBranch())
+	branch, before := args.GetBranch(), new(gitv1.CommitState)
+	if err := protojson.Unmarshal(trail.Before, before); err != nil {
+		return nil, fmt.Errorf("the state before the change can't be read: %w", err)
+	}
+	v, tip, err := c.observeBranch(ctx, call, branch)
 	if err != nil {
 		return nil, err
 	}
 	own, parent, err := v.findAction(ctx, tip.ID)
+	if err == nil && own.ID.IsZero() {
+		own, err = v.leftAt(ctx, tip, trail)
+		parent = own
+	}
 	if err != nil {
 		return nil, err
-	}
-	if own.ID.IsZero() {
-		own, parent = tip, tip
 	}
 	files, err := v.namedFiles(own.Tree, args.GetFiles())
 	if err != nil {
@@ -37,13 +45,34 @@ func (c *component) observeCommit(ctx context.Context, call kit.Call, args *gitv
 		return nil, err
 	}
 	sortByPath(changed)
-	observation := &kit.Observation{State: commitState(!tip.ID.IsZero(), files, changed)}
+	var from base
+	created := !before.GetBranchExists() && !tip.ID.IsZero()
+	if created {
+		if from, err = v.seenBase(ctx, branch, parent.ID, before); err != nil {
+			return nil, err
+		}
+	}
+	observation := &kit.Observation{State: commitState(!tip.ID.IsZero(), from, files, changed)}
 	if len(changed) > 0 {
-		v.offerRestore(observation, args.GetBranch(), parent.ID, changed)
-	} else if !tip.ID.IsZero() && args.GetBranch() != v.Default {
-		offerDeletion(observation, args.GetBranch(), tip.ID, trail)
+		v.offerRestore(observation, branch, parent.ID, changed)
+	} else if created {
+		v.offerDeletion(ctx, observation, branch, own.ID)
 	}
 	return observation, nil
+}
+
+// leftAt returns where an action that made no commit left the branch: where
+// Apply says, if the branch's history bears that out, and otherwise the tip.
+func (v view) leftAt(ctx context.Context, tip objects.Commit, trail kit.Trail) (objects.Commit, error) {
+	said := commitIn(trail.Result)
+	if said.IsZero() {
+		return tip, nil
+	}
+	found, err := v.Reachable(ctx, []objects.ID{tip.ID}, []objects.ID{said})
+	if len(found) == 0 {
+		return tip, err
+	}
+	return v.Commit(said)
 }
 
 func (c *component) observeBranch(ctx context.Context, call kit.Call, branch string) (v view, tip objects.Commit, err error) {
@@ -87,22 +116,15 @@ func (v view) offerRestore(observation *kit.Observation, branch string, parent o
 		}
 		undo.Files, left = append(undo.Files, file), append(left, namedFile{change.Path, change.New})
 	}
-	observation.Undo, observation.UndoDigest = undo, commitDigest(branch, true, left)
+	observation.Undo, observation.UndoDigest = undo, commitDigest(branch, true, base{}, left)
 }
 
-// offerDeletion undoes the creation of a branch. It binds to where Apply left
-// the branch if that is known, so it can't take a later commit with it.
-func offerDeletion(observation *kit.Observation, branch string, tip objects.ID, trail kit.Trail) {
-	var before struct {
-		BranchExists bool `json:"branch_exists"`
+// offerDeletion undoes the creation of a branch. It binds to where the action
+// left the branch, so it can't take a later commit with it.
+func (v view) offerDeletion(ctx context.Context, observation *kit.Observation, branch string, left objects.ID) {
+	if lost, err := v.lossOf(ctx, branch, left); err == nil && v.checkNotDefault(branch) == nil {
+		observation.Undo, observation.UndoDigest = &gitv1.DeleteBranch{Branch: branch}, lost.digest()
 	}
-	if json.Unmarshal(trail.Before, &before) != nil || before.BranchExists {
-		return
-	}
-	if left := commitIn(trail.Result); !left.IsZero() {
-		tip = left
-	}
-	observation.Undo, observation.UndoDigest = &gitv1.DeleteBranch{Branch: branch}, deleteDigest(tip)
 }
 
 // commitIn returns the "commit" of a result or a state, or the zero ID.

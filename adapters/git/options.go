@@ -65,14 +65,6 @@ func loadOptions(source settings.Value) (options, error) {
 // the pattern would silently protect nothing.
 func withoutStars(pattern string) string { return strings.ReplaceAll(pattern, "*", "x") }
 
-func (o options) protectsBranch(branch, defaultBranch string) bool {
-	if o.ProtectedBranches != nil {
-		return o.ProtectedBranches.Match(branch)
-	}
-	// Where the default branch is unknown, it could be this one.
-	return branch == defaultBranch || defaultBranch == ""
-}
-
 // protectsPath ignores case, as the file system of a checkout may.
 func (o options) protectsPath(path string) bool {
 	return slices.ContainsFunc(o.ProtectedPaths, func(pattern string) bool {

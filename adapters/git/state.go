@@ -3,6 +3,7 @@ package git
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 
 	"github.com/interlock/interlock/adapters/git/internal/objects"
 	gitv1 "github.com/interlock/interlock/gen/interlock/tools/git/v1"
@@ -26,7 +27,9 @@ func (v view) namedFiles(tree objects.ID, files []*gitv1.FileChange) ([]namedFil
 	return named, nil
 }
 
-func commitState(branchExists bool, files []namedFile, changes []objects.Change) *gitv1.CommitState {
+// commitState lists a pinned base after the files, as Git lists a link to a
+// commit, under the empty path that no file can have.
+func commitState(branchExists bool, from base, files []namedFile, changes []objects.Change) *gitv1.CommitState {
 	state := &gitv1.CommitState{BranchExists: branchExists}
 	for _, file := range files {
 		described := &gitv1.FileState{Path: file.path}
@@ -35,17 +38,24 @@ func commitState(branchExists bool, files []namedFile, changes []objects.Change)
 		}
 		state.Files = append(state.Files, described)
 	}
+	if from.pinned {
+		state.Files = append(state.Files, &gitv1.FileState{Blob: idText(from.commit), Mode: fmt.Sprintf("%o", objects.Submodule)})
+	}
 	for _, change := range changes {
 		state.Changed = append(state.Changed, change.Path)
 	}
 	return state
 }
 
-// commitDigest leaves out the branch's tip, so that a commit to other files
-// doesn't void an approval.
-func commitDigest(branch string, exists bool, files []namedFile) string {
+func hasPinnedBase(state *gitv1.CommitState) bool {
+	return slices.ContainsFunc(state.GetFiles(), func(file *gitv1.FileState) bool { return file.GetPath() == "" })
+}
+
+// commitDigest leaves out the tips of the branch and of the default branch, so
+// that a commit to other files doesn't void an approval.
+func commitDigest(branch string, exists bool, from base, files []namedFile) string {
 	sum := sha256.New()
-	fmt.Fprintf(sum, "%q %t\n", branch, exists)
+	fmt.Fprintf(sum, "%q %t %q %s\n", branch, exists, from.follows, from.commit)
 	for _, file := range files {
 		fmt.Fprintf(sum, "%q %o %s\n", file.path, file.entry.Mode, file.entry.ID)
 	}

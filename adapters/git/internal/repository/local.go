@@ -45,7 +45,16 @@ func (l *Local) Snapshot(context.Context, string) (*Snapshot, error) {
 		id, _ := objects.ParseID(line)
 		store.Shallow[id] = true
 	}
-	return &Snapshot{store, dir, dir.head}, err
+	origin, originErr := readOptional(dir.join(originPrefix + "HEAD"))
+	return &Snapshot{Store: store, refs: dir, Default: dir.head, FollowsCheckout: !dir.bare, OriginHead: branchNamedBy(origin, originPrefix)}, errors.Join(err, originErr)
+}
+
+// branchNamedBy returns the branch below prefix that a symbolic ref names, or "".
+func branchNamedBy(text, prefix string) string {
+	if branch, ok := strings.CutPrefix(strings.TrimSpace(text), "ref: "+prefix); ok && ValidName(branch) {
+		return branch
+	}
+	return ""
 }
 
 func (l *Local) objectsIn(path string) *objects.Directory {
@@ -82,9 +91,7 @@ func findGitDir(path string) (gitDir, error) {
 	if err != nil {
 		return dir, kit.Unavailablef("no Git repository can be read at the endpoint: %v", err)
 	}
-	if branch, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: "+branchPrefix); ok && ValidName(branch) {
-		dir.head = branch
-	}
+	dir.head = branchNamedBy(string(head), branchPrefix)
 	err = dir.readConfig()
 	return dir, err
 }

@@ -43,7 +43,7 @@ func (l *Local) Update(ctx context.Context, _ string, u Update) error {
 		return NothingChanged(err)
 	}
 	if u.New.IsZero() {
-		return dir.deleteRef(ctx, ref)
+		return dir.deleteRef(ctx, ref, u.Confirm)
 	}
 	removeEmptyFolders(dir.join(ref))
 	if err := held.commit(ctx, u.New.String()+"\n"); err != nil {
@@ -87,12 +87,17 @@ func writeObject(path string, object objects.Object) error {
 
 // deleteRef removes the packed line first, or an older tip would show through.
 // It holds packed-refs.lock to the end, so git pack-refs can't bring the ref back.
-func (d gitDir) deleteRef(ctx context.Context, ref string) error {
+func (d gitDir) deleteRef(ctx context.Context, ref string, confirm func() error) error {
 	held, err := acquire(ctx, d.join(packedRefs))
 	if err != nil {
 		return NothingChanged(err)
 	}
 	defer held.release()
+	if confirm != nil {
+		if err := confirm(); err != nil {
+			return NothingChanged(err)
+		}
+	}
 	packed, err := readOptional(d.join(packedRefs))
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return NothingChanged(err)

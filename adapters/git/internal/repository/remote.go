@@ -77,7 +77,7 @@ func (r *Remote) Snapshot(ctx context.Context, token string) (*Snapshot, error) 
 		if err == nil {
 			store := m.store
 			store.Shallow = l.shallow
-			return &Snapshot{store, l, l.capability("symref=HEAD:" + branchPrefix)}, nil
+			return &Snapshot{Store: store, refs: l, Default: l.capability("symref=HEAD:" + branchPrefix)}, nil
 		}
 		if attempt == attempts || ctx.Err() != nil {
 			return nil, NothingChanged(fmt.Errorf("fetch: %w", err))

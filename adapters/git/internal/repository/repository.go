@@ -14,6 +14,7 @@ import (
 const (
 	branchPrefix = "refs/heads/"
 	tagPrefix    = "refs/tags/"
+	originPrefix = "refs/remotes/origin/"
 )
 
 // Repository is safe for concurrent use. The names that it is given must be
@@ -38,6 +39,9 @@ type Update struct {
 	// By and ActionID go into the reflog, or the user agent.
 	By       objects.Signature
 	ActionID string
+	// Confirm, if set, can call off a deletion on disk. It runs under the lock
+	// that every deletion takes, Git's too. A server offers no such lock.
+	Confirm func() error
 }
 
 // Snapshot is the repository as one call sees it.
@@ -46,6 +50,10 @@ type Snapshot struct {
 	refs
 	// Default is the branch that HEAD names. It needn't exist, and is empty if unknown.
 	Default string
+	// FollowsCheckout says that Default is only what a work tree has checked out.
+	FollowsCheckout bool
+	// OriginHead is the default branch of the repository that one on disk was cloned from.
+	OriginHead string
 }
 
 type refs interface {
