@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,9 +19,16 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
 
-// watchInterval is how often the folder is looked at. A change must stand still
-// for one interval, so that a save or a checkout isn't caught half way.
-const watchInterval = 200 * time.Millisecond
+const (
+	// watchInterval is how often the folder is looked at. A change must stand still
+	// for one interval, so that a save or a checkout isn't caught half way.
+	watchInterval = 200 * time.Millisecond
+	// rereadInterval is how often the files are read although they look the same: a
+	// copy can keep size and time, and what failed once may have failed by chance.
+	rereadInterval = 3 * time.Second
+	// retryRest spaces the tries of a failed bundle, as a multiple of what the last one took.
+	retryRest = 20
+)
 
 const actor = "system:policy"
 
@@ -39,31 +47,54 @@ type Active struct {
 	store  Store
 	log    *slog.Logger
 
-	bundle  atomic.Pointer[Bundle]
-	problem atomic.Pointer[string]
-	tried   string // the folder's stamp when it was last dealt with
+	bundle                       atomic.Pointer[Bundle]
+	folderProblem, storedProblem atomic.Pointer[string]
+
+	// Start, and then Watch, own these.
+	tried    string    // the folder's stamp when it was last read
+	reread   time.Time // when to read it again regardless
+	accepted string    // the revision that this replica last stored from it
 
 	swapping sync.Mutex
-	broken   string // a stored revision that this binary can't compile
+	broken   failure
+}
+
+// failure is a stored revision that didn't compile, kept so that not every call tries it.
+type failure struct {
+	revision string
+	err      error
+	retry    time.Time
+}
+
+var errMoved = errors.New("the policy folder changed while it was read")
+
+func nextTry(began time.Time) time.Time {
+	return time.Now().Add(max(rereadInterval, retryRest*time.Since(began)))
 }
 
 // Start tries the folder, and falls back on the stored bundle. With neither it fails.
 func Start(ctx context.Context, folder Folder, s Store, log *slog.Logger) (*Active, error) {
 	a := &Active{folder: folder, store: s, log: log}
-	a.problem.Store(new(""))
-	if err := a.tryFolder(ctx, folder.stamp()); err != nil && s.Control().Policy == nil {
-		return nil, fmt.Errorf("there is no usable policy:\n%w", err)
-	} else if err != nil {
-		a.report(ctx, err)
+	a.folderProblem.Store(new(""))
+	a.storedProblem.Store(new(""))
+	err := errMoved
+	for tries := 0; tries < 3 && errors.Is(err, errMoved); tries++ {
+		err = a.tryFolder(ctx, folder.stamp())
 	}
+	if err != nil && s.Control().Policy == nil {
+		return nil, fmt.Errorf("there is no usable policy:\n%w", err)
+	}
+	a.report(ctx, &a.folderProblem, err)
 	return a, a.Sync(ctx)
 }
 
 // Bundle returns the bundle that this replica judges by.
 func (a *Active) Bundle() *Bundle { return a.bundle.Load() }
 
-// Problem says why the folder isn't what is in force, or returns "".
-func (a *Active) Problem() string { return *a.problem.Load() }
+// Problem says why the folder or the stored bundle isn't what is in force, or returns "".
+func (a *Active) Problem() string {
+	return strings.TrimSpace(*a.folderProblem.Load() + "\n" + *a.storedProblem.Load())
+}
 
 // Sync switches to the stored bundle, if another replica has changed that.
 func (a *Active) Sync(ctx context.Context) error {
@@ -73,20 +104,34 @@ func (a *Active) Sync(ctx context.Context) error {
 	if current := a.Bundle(); current != nil && current.Revision == revision {
 		return nil
 	}
-	if revision == a.broken {
-		return fmt.Errorf("the stored policy %s doesn't compile in this release", revision)
+	began := time.Now()
+	if revision == a.broken.revision && began.Before(a.broken.retry) {
+		return a.broken.err
 	}
 	files, err := a.store.PolicyFiles(ctx, revision)
 	if err != nil {
 		return fmt.Errorf("read the stored policy %s: %w", revision, err)
 	}
-	bundle, err := Compile(context.WithoutCancel(ctx), files, "")
+	bundle, err := compileStored(context.WithoutCancel(ctx), revision, files)
 	if err != nil {
-		a.broken = revision
-		return fmt.Errorf("the stored policy %s doesn't compile in this release:\n%w", revision, err)
+		a.broken = failure{revision, err, nextTry(began)}
+		return err
 	}
 	a.bundle.Store(bundle)
 	return nil
+}
+
+func compileStored(ctx context.Context, revision string, stored *adminv1.PolicyFiles) (*Bundle, error) {
+	// The audit log names a revision, so nothing else may run under that name.
+	files := NewFiles(stored.GetFiles())
+	if files.GetRevision() != revision {
+		return nil, fmt.Errorf("the stored policy %s was altered: its files don't match its revision", revision)
+	}
+	bundle, err := Compile(ctx, files, "")
+	if err != nil {
+		return nil, fmt.Errorf("the stored policy %s doesn't compile in this release:\n%w", revision, err)
+	}
+	return bundle, nil
 }
 
 // Watch follows the folder and the store until ctx ends.
@@ -98,36 +143,52 @@ func (a *Active) Watch(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-		}
-		stamp := a.folder.stamp()
-		if stamp == previous && stamp != a.tried {
-			a.report(ctx, a.tryFolder(ctx, stamp))
-		}
-		previous = stamp
-		if err := a.Sync(ctx); err != nil {
-			a.report(ctx, err)
+			previous = a.look(ctx, previous)
 		}
 	}
+}
+
+// look is one round of Watch. It takes and returns the folder's stamp.
+func (a *Active) look(ctx context.Context, previous string) string {
+	stamp := a.folder.stamp()
+	if stamp == previous && (stamp != a.tried || time.Now().After(a.reread)) {
+		if err := a.tryFolder(ctx, stamp); !errors.Is(err, errMoved) {
+			a.report(ctx, &a.folderProblem, err)
+		}
+	}
+	a.report(ctx, &a.storedProblem, a.Sync(ctx))
+	return stamp
 }
 
 func (a *Active) tryFolder(ctx context.Context, stamp string) error {
-	files, bundle, err := a.folder.Load(ctx)
-	if err == nil && a.Bundle() != nil && stamp != a.folder.stamp() {
-		return nil // it changed again while it was read; the next look will settle it
+	began := time.Now()
+	files, err := a.folder.read()
+	switch {
+	case stamp != a.folder.stamp():
+		return errMoved
+	case err != nil:
+	case files.GetRevision() == a.accepted && stamp == a.tried:
+		// Storing it again would undo what another replica has stored since.
+	default:
+		a.accepted = ""
+		err = a.activate(ctx, files)
 	}
-	if err == nil {
-		err = a.activate(ctx, files, bundle)
+	if errors.Is(err, store.ErrUnavailable) {
+		a.reread = time.Time{} // worth another try at once
+		return err
 	}
-	if !errors.Is(err, store.ErrUnavailable) { // that is worth another try
-		a.tried = stamp
-	}
+	a.tried, a.reread = stamp, nextTry(began)
 	return err
 }
 
-func (a *Active) activate(ctx context.Context, files *adminv1.PolicyFiles, bundle *Bundle) error {
+func (a *Active) activate(ctx context.Context, files *adminv1.PolicyFiles) error {
+	bundle, err := Compile(ctx, files, a.folder.Path)
+	if err != nil {
+		return err
+	}
 	a.swapping.Lock()
 	defer a.swapping.Unlock()
-	err := a.store.Govern(ctx, func(state *control.State) (control.Edit, error) {
+	err = a.store.Govern(ctx, func(state *control.State) (control.Edit, error) {
 		if state.Policy.GetRevision() == bundle.Revision {
 			return control.Edit{}, nil
 		}
@@ -136,6 +197,7 @@ func (a *Active) activate(ctx context.Context, files *adminv1.PolicyFiles, bundl
 		return control.Edit{Record: record, Put: []proto.Message{files, &adminv1.ActivePolicy{Revision: bundle.Revision, Since: timestamppb.Now()}}}, nil
 	})
 	if err == nil {
+		a.accepted = bundle.Revision
 		a.bundle.Store(bundle)
 		a.log.InfoContext(ctx, "policy in force", "revision", bundle.Revision)
 	}
@@ -143,10 +205,10 @@ func (a *Active) activate(ctx context.Context, files *adminv1.PolicyFiles, bundl
 }
 
 // report is loud about each new problem, once.
-func (a *Active) report(ctx context.Context, err error) {
+func (a *Active) report(ctx context.Context, problem *atomic.Pointer[string], err error) {
 	if err == nil {
-		a.problem.Store(new(""))
-	} else if *a.problem.Swap(new(err.Error())) != err.Error() {
+		problem.Store(new(""))
+	} else if ctx.Err() == nil && *problem.Swap(new(err.Error())) != err.Error() {
 		a.log.ErrorContext(ctx, "the new policy was refused; the last good one stays in force", "error", err)
 		record := audit.New("policy.reject", actor, audit.Fields{"error": err.Error()})
 		record.Outcome = "REFUSED"

@@ -41,7 +41,7 @@ func Compile(ctx context.Context, files *adminv1.PolicyFiles, root string) (*Bun
 	if err != nil {
 		return nil, err
 	}
-	rules, err := compileRules(ctx, files.GetFiles(), root, source.At("settings"))
+	rules, err := compileRules(ctx, files.GetFiles(), root, source.At("settings"), d.choices())
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
@@ -28,14 +29,20 @@ type program struct {
 	data     ast.Object
 	store    storage.Store
 	packages []*rulePackage
+
+	settings *shape
+	choices  map[string][]string
+	mistakes mistakes
 }
 
-func compileRules(ctx context.Context, files map[string][]byte, root string, written settings.Value) (*Rules, error) {
+func compileRules(ctx context.Context, files map[string][]byte, root string, written settings.Value, choices map[string][]string) (*Rules, error) {
 	values, err := ruleSettings(written)
 	if err != nil {
 		return nil, err
 	}
 	p := &program{parsed: map[string]*ast.Module{}, data: ast.NewObject(field("settings", ast.NewTerm(values)))}
+	p.settings, p.choices = dataShape(settingsRoot.String(), values), choices
+	p.mistakes = mistakes{certain: map[string]error{}, lookups: map[string]error{}}
 	p.store = inmem.NewFromASTObject(p.data)
 	if err := p.parse(files, root); err != nil {
 		return nil, err
@@ -54,6 +61,9 @@ func compileRules(ctx context.Context, files map[string][]byte, root string, wri
 	if err != nil {
 		return nil, err
 	}
+	if err := errors.Join(p.mistakes.all()...); err != nil {
+		return nil, err
+	}
 	rules.Tests, err = p.runTests(ctx)
 	return rules, err
 }
@@ -65,15 +75,19 @@ func (p *program) parse(files map[string][]byte, root string) error {
 	var errs []error
 	add := func(name string, source []byte, shipped bool) {
 		source = bytes.ReplaceAll(bytes.TrimPrefix(source, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+		if !utf8.Valid(source) {
+			errs = append(errs, fmt.Errorf("%s: is not UTF-8 text; save it as UTF-8", name))
+			return
+		}
 		module, err := ast.ParseModuleWithOpts(name, string(source), options)
 		switch {
 		case err != nil:
 			errs = append(errs, p.explain(err))
-		case !shipped && module.Package.Path.HasPrefix(builtinRoot):
-			// A second definition of a shipped helper would loosen its rule.
-			errs = append(errs, errorAt(module.Package.Location, "packages under interlock.rules.builtin are Interlock's own; choose another name"))
+		case shipped:
+			p.parsed["shipped "+name] = module // so that no file's name can take its place
 		default:
-			p.parsed[name] = module
+			p.parsed["written "+name] = module
+			errs = append(errs, checkReserved(module))
 		}
 	}
 	shipped, _ := fs.Glob(policies.Builtin, "builtin/*/*.rego") // the pattern is well formed
@@ -88,6 +102,20 @@ func (p *program) parse(files map[string][]byte, root string) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// checkReserved keeps a bundle out of the shipped rules and the settings, where a
+// second definition would loosen a rule. A rule's head can reach there from above.
+func checkReserved(module *ast.Module) error {
+	for _, rule := range module.Rules {
+		path := rule.Ref().GroundPrefix()
+		for _, reserved := range []ast.Ref{builtinRoot, settingsRoot} {
+			if path.HasPrefix(reserved) || reserved.HasPrefix(path) {
+				return errorAt(rule.Location, "%s is Interlock's own; choose another name", reserved)
+			}
+		}
+	}
+	return nil
 }
 
 // runTests returns how many of the bundle's own tests passed.
@@ -116,7 +144,7 @@ func (p *program) runTests(ctx context.Context) (int, error) {
 			passed++
 		}
 	}
-	return passed, errors.Join(errs...)
+	return passed, errors.Join(append(errs, ctx.Err())...) // once ctx ends, tests are left out without a word
 }
 
 func errorAt(location *ast.Location, format string, args ...any) error {

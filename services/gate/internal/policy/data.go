@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	toolsv1 "github.com/interlock/interlock/gen/interlock/tools/v1"
 	"github.com/interlock/interlock/gen/table"
 	"github.com/interlock/interlock/internal/adapterconfig"
 	"github.com/interlock/interlock/internal/glob"
@@ -57,6 +58,24 @@ func (d *data) grants(source settings.Value) (*Grants, error) {
 	return g, errors.Join(c.errs...)
 }
 
+// choices gives the values that some places in the input can have.
+func (d *data) choices() map[string][]string {
+	var tools, classes []string
+	for _, row := range table.Rows() {
+		tools = append(tools, row.Name)
+	}
+	for _, number := range slices.Sorted(maps.Keys(toolsv1.ApprovalClass_name))[1:] { // the first stands for no class
+		classes = append(classes, tool.ClassName(toolsv1.ApprovalClass(number)))
+	}
+	return map[string][]string{
+		"input.tool":               tools,
+		"input.effect":             {tool.Read.String(), tool.Mutate.String()},
+		"input.zone":               sortedKeys(d.Zones),
+		"input.roles[_]":           sortedKeys(d.Roles),
+		"input.preview.classes[_]": classes,
+	}
+}
+
 type checker struct {
 	*data
 	out    *Grants
@@ -87,6 +106,9 @@ func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys
 func (c *checker) readZones() {
 	for _, name := range sortedKeys(c.Zones) {
 		zone, at := c.Zones[name], c.source.At("zones", name)
+		if name == "" {
+			c.failf(at, "a zone needs a name") // "" is how a component with no zone reads
+		}
 		c.eachOneOf(at.At("allow"), "effect", zone.Allow, []string{"read", "mutate"})
 		for i, component := range zone.Components {
 			if other, taken := c.out.zones[component]; taken && other.Name != name {

@@ -42,6 +42,9 @@ func (f Folder) read() (*adminv1.PolicyFiles, error) {
 	files := map[string][]byte{}
 	var total int64
 	err := f.walk(".", func(name string, info fs.FileInfo) (err error) {
+		if !info.Mode().IsRegular() { // reading a pipe would never end
+			return fmt.Errorf("%s is not a regular file", filepath.Join(f.Path, name))
+		}
 		if total += info.Size(); total > f.MaxBytes {
 			return fmt.Errorf("%s: the bundle is over the limit of %d bytes", f.Path, f.MaxBytes)
 		}
@@ -63,7 +66,7 @@ func NewFiles(files map[string][]byte) *adminv1.PolicyFiles {
 	return &adminv1.PolicyFiles{Revision: hex.EncodeToString(hash.Sum(nil)[:16]), Files: files}
 }
 
-// stamp changes whenever a file does, and costs no reading of files.
+// stamp changes with a file's name, size or time, and costs no reading of files.
 func (f Folder) stamp() string {
 	var stamp strings.Builder
 	err := f.walk(".", func(name string, info fs.FileInfo) error {
@@ -96,7 +99,7 @@ func (f Folder) walk(folder string, visit func(name string, info fs.FileInfo) er
 			err = f.walk(name, visit)
 		case name == dataFile || strings.EqualFold(path.Ext(name), ".rego"):
 			err = visit(name, info)
-		case slices.Contains([]string{dataFile, "data.yml", "data.json"}, entry.Name()):
+		case slices.Contains([]string{dataFile, "data.yml", "data.json"}, strings.ToLower(entry.Name())):
 			err = fmt.Errorf("%s would be ignored: a bundle's data is all in the %s at its top", filepath.Join(f.Path, name), dataFile)
 		}
 		if err != nil {

@@ -114,7 +114,8 @@ func (g *Grants) HasRight(who identity.Principal, right string) bool {
 	return false
 }
 
-// MayApprove reports whether a person holds the approve right over every target of an action.
+// MayApprove reports whether a person holds the approve right over every target
+// of an action. One that names no target could be anywhere, so it takes every namespace.
 func (g *Grants) MayApprove(who identity.Principal, action *gatev1.Action) bool {
 	var scope glob.Set
 	for r := range g.rolesOn(who, action.GetComponent()) {
@@ -123,7 +124,8 @@ func (g *Grants) MayApprove(who identity.Principal, action *gatev1.Action) bool 
 		}
 	}
 	outside := func(target *adapterv1.Target) bool { return !scope.Match(target.GetNamespace()) }
-	return len(scope) > 0 && !slices.ContainsFunc(action.GetPreview().GetTargets(), outside)
+	targets := action.GetPreview().GetTargets()
+	return scope.All() || len(targets) > 0 && !slices.ContainsFunc(targets, outside)
 }
 
 // Roles names a principal's roles.

@@ -59,7 +59,7 @@ func inputSchema(row tool.Row, withPreview bool) (schema, error) {
 	return object(properties), nil
 }
 
-func (b *Bundle) inputValue(in Input) (ast.Value, error) {
+func (b *Bundle) inputValue(in Input) (ast.Object, error) {
 	args, err := jsonTerm(tool.Complete(in.Args))
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,27 +19,60 @@ func (p *program) checkNames() error {
 		switch {
 		case isSet(rule) && (rule.Head.RuleKind() != ast.MultiValue || len(rule.Head.Ref()) > 1):
 			errs = append(errs, errorAt(rule.Location, `write %s contains {"id": ..., "message": ...} if { ... }`, ruleName(rule)))
+		case isSet(rule) && inTestFile(rule):
+			errs = append(errs, errorAt(rule.Location, "%s belongs in a file whose name doesn't end in _test.rego", ruleName(rule)))
 		case isSet(rule):
-			errs = append(errs, p.checkFindingType(rule))
-		case rule.Module.Package.Path.HasPrefix(rulesRoot) && p.decidesNothing(rule):
-			errs = append(errs, errorAt(rule.Location, "nothing uses %s; the gate asks only for deny, deny_change and require_approval", ruleName(rule)))
+			errs = append(errs, cmp.Or(p.checkFindingType(rule), checkFindingValues(rule)))
+		case inTestFile(rule) && p.usedOutsideTests(rule):
+			errs = append(errs, errorAt(rule.Location, "%s is a test or in a test file, so only tests can use it", ruleName(rule)))
+		case p.decidesNothing(rule):
+			errs = append(errs, errorAt(rule.Location, "nothing uses %s; the gate asks only for deny, deny_change and require_approval, in packages under interlock.rules", ruleName(rule)))
 		}
 	}
 	return errors.Join(errs...)
 }
 
 // decidesNothing reports a rule that looks like a verdict, but that only tests use.
+// A library, a function or a plain constant may lie unused.
 func (p *program) decidesNothing(rule *ast.Rule) bool {
-	constant := rule.Head.RuleKind() == ast.SingleValue && rule.Body.Equal(ast.NewBody(ast.NewExpr(ast.BooleanTerm(true))))
-	if constant || len(rule.Head.Args) > 0 || inTestFile(rule) {
+	if len(rule.Head.Args) > 0 || inTestFile(rule) || p.usedOutsideTests(rule) {
 		return false
 	}
+	verdict := slices.Contains([]string{"allow", "violation"}, ruleName(rule))
+	ast.WalkTerms(rule, func(term *ast.Term) bool {
+		object, ok := term.Value.(ast.Object)
+		verdict = verdict || ok && object.Get(ast.InternedTerm("id")) != nil && object.Get(ast.InternedTerm("message")) != nil
+		return verdict
+	})
+	constant := rule.Head.RuleKind() == ast.SingleValue && rule.Body.Equal(ast.NewBody(ast.NewExpr(ast.BooleanTerm(true))))
+	return verdict || !constant && rule.Module.Package.Path.HasPrefix(rulesRoot)
+}
+
+func (p *program) usedOutsideTests(rule *ast.Rule) bool {
 	for user := range p.compiler.Graph.Dependents(rule) {
 		if !inTestFile(user.(*ast.Rule)) {
-			return false
+			return true
 		}
 	}
-	return true
+	return false
+}
+
+// checkFindingValues checks at load the parts of a member that are written out.
+func checkFindingValues(rule *ast.Rule) error {
+	object, ok := rule.Head.Key.Value.(ast.Object)
+	if !ok {
+		return nil
+	}
+	sample := ast.NewObject(field("id", ast.StringTerm("computed")), field("message", ast.StringTerm("computed")))
+	object.Foreach(func(key, value *ast.Term) {
+		if key.IsGround() && ast.IsScalar(value.Value) {
+			sample.Insert(key, value)
+		}
+	})
+	if _, err := readMember(ruleName(rule), ast.NewTerm(sample)); err != nil {
+		return errorAt(rule.Location, "%v", err)
+	}
+	return nil
 }
 
 func (p *program) checkFindingType(rule *ast.Rule) error {
@@ -84,7 +118,7 @@ func (p *program) checkData(written settings.Value) error {
 		})
 	}
 	for _, name := range p.data.Get(ast.StringTerm("settings")).Value.(ast.Object).Keys() {
-		section := ast.DefaultRootRef.Append(ast.StringTerm("settings")).Append(name)
+		section := settingsRoot.Append(name)
 		if !slices.ContainsFunc(read, func(path ast.Ref) bool { return path.HasPrefix(section) || section.HasPrefix(path) }) {
 			errs = append(errs, written.At(text(name)).Errorf("unknown key; no rule reads %s", section))
 		}

@@ -20,8 +20,9 @@ const (
 )
 
 var (
-	rulesRoot   = ast.MustParseRef("data.interlock.rules")
-	builtinRoot = ast.MustParseRef("data.interlock.rules.builtin")
+	rulesRoot    = ast.MustParseRef("data.interlock.rules")
+	settingsRoot = ast.MustParseRef("data.settings")
+	builtinRoot  = ast.MustParseRef("data.interlock.rules.builtin")
 )
 
 // rulePackage is a package under interlock.rules.
@@ -94,6 +95,11 @@ func (p *program) findPackages() error {
 func (pkg *rulePackage) readMetadata(metadata *ast.Annotations) error {
 	if metadata == nil {
 		return nil
+	}
+	for _, key := range sortedKeys(metadata.Custom) {
+		if key != "tools" && key != "mode" {
+			return errorAt(metadata.Location, "unknown key custom.%s; the keys here are mode, tools", key)
+		}
 	}
 	switch mode := metadata.Custom["mode"]; mode {
 	case nil, "enforce":

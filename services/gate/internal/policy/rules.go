@@ -13,6 +13,7 @@ import (
 
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/gen/table"
+	"github.com/interlock/interlock/internal/tool"
 )
 
 // Rules is a bundle's Rego, prepared so that a call pays only for the packages
@@ -32,6 +33,8 @@ type queryKey struct {
 type query struct {
 	prepared rego.PreparedEvalQuery
 	names    []string
+	// preview marks the parts of input.preview that the rules read.
+	preview *shape
 }
 
 // Judgement is what the rules said.
@@ -83,7 +86,7 @@ func (p *program) prepare(ctx context.Context) (*Rules, error) {
 			for _, shadow := range []bool{false, true} {
 				key := queryKey{row.Name, s.withPreview, shadow}
 				var err error
-				if rules.queries[key], err = p.prepareQuery(ctx, key, s); err != nil {
+				if rules.queries[key], err = p.prepareQuery(ctx, row, s, shadow); err != nil {
 					return nil, p.explain(err)
 				}
 			}
@@ -93,20 +96,28 @@ func (p *program) prepare(ctx context.Context) (*Rules, error) {
 }
 
 // prepareQuery returns nil where there is nothing to ask.
-func (p *program) prepareQuery(ctx context.Context, key queryKey, s stage) (_ *query, err error) {
+func (p *program) prepareQuery(ctx context.Context, row tool.Row, s stage, shadow bool) (*query, error) {
 	q := &query{}
 	var sets []*ast.Term
+	var rules []*ast.Rule
 	for _, pkg := range p.packages {
 		for _, name := range s.sets {
-			if pkg.shadow == key.shadow && pkg.covers(key.tool) && len(pkg.sets[name]) > 0 {
+			if pkg.shadow == shadow && pkg.covers(row.Name) && len(pkg.sets[name]) > 0 {
 				sets = append(sets, ast.NewTerm(pkg.path.Append(ast.StringTerm(name))))
-				q.names = append(q.names, name)
+				q.names, rules = append(q.names, name), append(rules, pkg.sets[name]...)
 			}
 		}
 	}
 	if sets == nil {
 		return nil, nil
 	}
+	schema, err := inputSchema(row, s.withPreview)
+	if err != nil {
+		return nil, err
+	}
+	t := &tracer{program: p, tool: row.Name, input: inputShape("input", schema, p.choices), results: map[*ast.Rule]shapes{}}
+	t.rules(rules, nil)
+	q.preview = t.input.fields["preview"].only()
 	q.prepared, err = rego.New(
 		rego.ParsedQuery(ast.NewBody(ast.NewExpr(ast.ArrayTerm(sets...)))),
 		rego.Compiler(p.compiler),
@@ -117,9 +128,12 @@ func (p *program) prepareQuery(ctx context.Context, key queryKey, s stage) (_ *q
 	return q, err
 }
 
-func (q *query) run(input ast.Value, timeout time.Duration, found func(set string, m member)) error {
+func (q *query) run(input ast.Object, timeout time.Duration, found func(set string, m member)) error {
 	if q == nil {
 		return nil
+	}
+	if err := q.preview.demand(input.Get(ast.InternedTerm("preview"))); err != nil {
+		return err
 	}
 	// Given a context that can end, OPA would start a goroutine to watch it.
 	cancel := topdown.NewCancel()

@@ -1,8 +1,7 @@
 package policy
 
 import (
-	"fmt"
-	"strconv"
+	"encoding/json"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"go.yaml.in/yaml/v3"
@@ -17,21 +16,17 @@ func ruleSettings(written settings.Value) (ast.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	defaults, err := yamlTerm(source.At("settings").Node())
+	defaults, err := yamlTerm(source.At("settings"))
 	if err != nil {
 		return nil, err
 	}
 	merged := defaults.Value.(ast.Object)
-	if written.Node() == nil {
+	if written.Node() == nil || written.Node().ShortTag() == "!!null" {
 		return merged, nil
 	}
-	var expanded any // decoding bounds the expansion of aliases, which yamlTerm doesn't
-	if err := written.Decode(&expanded); err != nil || expanded == nil {
-		return merged, err
-	}
-	own, err := yamlTerm(written.Node())
+	own, err := yamlTerm(written)
 	if err != nil {
-		return nil, written.Errorf("%w", err)
+		return nil, err
 	}
 	return merged, own.Value.(ast.Object).Iter(func(name, section *ast.Term) error {
 		if shipped := merged.Get(name); shipped != nil {
@@ -72,27 +67,29 @@ func text(term *ast.Term) string {
 
 // yamlTerm keeps what a round trip through Go values would change: a date stays
 // the text that was typed, and a number keeps every digit.
-func yamlTerm(node *yaml.Node) (*ast.Term, error) {
+func yamlTerm(at settings.Value) (*ast.Term, error) {
+	node := at.Node()
+	if node == nil {
+		return nil, at.Errorf("write this key as plain text")
+	}
 	switch node.Kind {
-	case yaml.AliasNode:
-		return yamlTerm(node.Alias)
 	case yaml.SequenceNode:
 		items := make([]*ast.Term, len(node.Content))
-		for i, item := range node.Content {
+		for i := range items {
 			var err error
-			if items[i], err = yamlTerm(item); err != nil {
+			if items[i], err = yamlTerm(at.At(i)); err != nil {
 				return nil, err
 			}
 		}
 		return ast.ArrayTerm(items...), nil
 	case yaml.MappingNode:
 		var entries map[string]yaml.Node
-		if err := node.Decode(&entries); err != nil {
+		if err := at.Decode(&entries); err != nil {
 			return nil, err
 		}
 		object := ast.NewObject()
-		for key, entry := range entries {
-			value, err := yamlTerm(&entry)
+		for _, key := range sortedKeys(entries) {
+			value, err := yamlTerm(at.At(key))
 			if err != nil {
 				return nil, err
 			}
@@ -102,16 +99,16 @@ func yamlTerm(node *yaml.Node) (*ast.Term, error) {
 	}
 	switch node.ShortTag() {
 	case "!!null":
-		return ast.NullTerm(), nil
+		return nil, at.Errorf("is empty; give it a value, or leave it out")
 	case "!!bool":
-		value, err := strconv.ParseBool(node.Value)
+		var value bool
+		err := at.Decode(&value)
 		return ast.BooleanTerm(value), err
 	case "!!int", "!!float":
-		number, err := jsonTerm(node.Value)
-		if err != nil {
-			return nil, fmt.Errorf("%s on line %d is ambiguous; write a plain decimal number, or put it in quotes", node.Value, node.Line)
+		if !json.Valid([]byte(node.Value)) { // 010, 1_000 and 0x10 are numbers only to YAML
+			return nil, at.Errorf("%s is ambiguous; write a plain decimal number, or put it in quotes", node.Value)
 		}
-		return number, nil
+		return ast.NumberTerm(json.Number(node.Value)), nil
 	default:
 		return ast.StringTerm(node.Value), nil
 	}

@@ -81,7 +81,7 @@ func (p *program) rulesAsked(row tool.Row, s stage) []*ast.Rule {
 	seen := map[*ast.Rule]bool{}
 	var visit func(*ast.Rule)
 	visit = func(rule *ast.Rule) {
-		if seen[rule] || onlyForAnotherTool(rule, row.Name) {
+		if seen[rule] || isSet(rule) && onlyForAnotherTool(rule, row.Name) {
 			return
 		}
 		seen[rule] = true
@@ -106,7 +106,7 @@ var inputTool = ast.MustParseTerm("input.tool")
 
 // onlyForAnotherTool recognises a rule with the condition input.tool == "another".
 func onlyForAnotherTool(rule *ast.Rule, toolName string) bool {
-	return isSet(rule) && slices.ContainsFunc(rule.Body, func(expr *ast.Expr) bool {
+	return slices.ContainsFunc(rule.Body, func(expr *ast.Expr) bool {
 		if expr.Negated || len(expr.With) > 0 || !expr.IsEquality() {
 			return false
 		}
@@ -114,6 +114,7 @@ func onlyForAnotherTool(rule *ast.Rule, toolName string) bool {
 		if b.Equal(inputTool) {
 			a, b = b, a
 		}
-		return a.Equal(inputTool) && text(b) != "" && text(b) != toolName
+		_, known := table.Lookup(text(b)) // a misspelt name is left for the tracer to report
+		return a.Equal(inputTool) && known && text(b) != toolName
 	})
 }
