@@ -1,23 +1,25 @@
 export CGO_ENABLED := 0
 
 PREFIX ?= $(HOME)/.local
-DIR ?= .run
+BIN := bin
+DIR := .run
 PROGRAMS := ./services/gate/cmd/... $(wildcard ./adapters/*/cmd/*)
 PACKAGES := ./... ./e2e/...
 TOOL := scripts/tool
 
 .PHONY: build run install test test-race lint gen check-gen
 
+# Outside the workspace, so that the programs are what `go install` gives, with a version.
 build:
-	go build -o bin/ $(PROGRAMS)
+	GOWORK=off go build -o "$(BIN)/" $(PROGRAMS)
 
 run: build
-	@test -e "$(DIR)/interlock.yaml" || bin/interlock init "$(DIR)"
-	bin/interlock up "$(DIR)" $(UP_FLAGS)
+	@test -e "$(DIR)/interlock.yaml" || "$(BIN)/interlock" init "$(DIR)"
+	@exec "$(BIN)/interlock" up "$(DIR)" $(UP_FLAGS)
 
 install: build
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
-	install bin/interlock* "$(DESTDIR)$(PREFIX)/bin"
+	install "$(BIN)"/interlock* "$(DESTDIR)$(PREFIX)/bin"
 
 test:
 	@scripts/test $(PACKAGES)

@@ -8,4 +8,4 @@ rules:
       level: error
       # These come from data.yaml, and the gate type-checks them at load.
       except-paths:
-        - data.settings.*
+        - data.settings.**

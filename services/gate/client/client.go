@@ -29,7 +29,8 @@ type Options struct {
 	// Address is the URL of the HTTP port, or the host:port of the gRPC port.
 	// Without a scheme, TLS is used unless the host is loopback and Roots is nil.
 	Address string
-	Token   string
+	// Token may have white space around it, as in a file.
+	Token string
 	// Roots verify the gate's certificate. Nil means the system's.
 	Roots *x509.CertPool
 }
@@ -53,7 +54,7 @@ func New(options Options) (*Client, error) {
 	}
 	conn, err := grpc.NewClient("passthrough:///"+target,
 		grpc.WithTransportCredentials(transport),
-		grpc.WithPerRPCCredentials(bearer{"authorization": "Bearer " + options.Token}),
+		grpc.WithPerRPCCredentials(bearer{"authorization": "Bearer " + strings.TrimSpace(options.Token)}),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxResponseBytes)))
 	if err != nil {
 		return nil, err

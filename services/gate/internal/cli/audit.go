@@ -85,6 +85,8 @@ func (a *app) auditExportCommand() *cobra.Command {
 func (a *app) auditVerifyCommand() *cobra.Command {
 	return a.logCommand("verify", "Recompute the hash chain, and name the first place where it breaks", func(ctx context.Context, read audit.Source) error {
 		head, err := audit.Verify(ctx, read)
-		return a.reply(head, err, func() { a.print.Say("The audit log is whole: %d records, ending in %s.", head.GetSeq(), head.GetHash()) })
+		return a.reply(head, err, func() {
+			a.print.Say("The audit log is whole: %d records, ending in %s.", head.GetSeq(), head.GetHash())
+		})
 	})
 }

@@ -72,6 +72,10 @@ func (a *app) serveCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			ctx, stop := process.Start(command.Context())
 			defer stop()
+			if os.Getenv("INTERLOCK_DATABASE_URL") != "" {
+				// Ignoring it would give each replica a ledger and a log of its own.
+				return errors.New("INTERLOCK_DATABASE_URL is set, but this version keeps its state only in SQLite; unset it")
+			}
 			settings, err := config.Load(file)
 			if err != nil {
 				return err

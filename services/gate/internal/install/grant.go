@@ -32,12 +32,12 @@ func withReadGrant(ctx context.Context, folder policy.Folder, system, name strin
 		}
 	}
 	text, zone, role := string(files.GetFiles()["data.yaml"]), scalar(name), scalar(name+"-reader")
-	for _, addition := range [][2]string{
-		{"zones", fmt.Sprintf("%s: {components: [%[1]s], allow: [read]}", zone)},
-		{"roles", fmt.Sprintf(`%s: {zones: [%s], tools: [%s], namespaces: ["*"]}`, role, zone, strings.Join(tools, ", "))},
-		{"bindings", fmt.Sprintf("- {role: %s, subjects: %s}", role, quotedList(readers))},
+	for _, addition := range []entry{
+		{"zones", name, fmt.Sprintf("%s: {components: [%[1]s], allow: [read]}", zone)},
+		{"roles", name + "-reader", fmt.Sprintf(`%s: {zones: [%s], tools: [%s], namespaces: ["*"]}`, role, zone, strings.Join(tools, ", "))},
+		{"bindings", "", fmt.Sprintf("- {role: %s, subjects: %s}", role, quotedList(readers))},
 	} {
-		if text, err = addEntry(filepath.Join(folder.Path, "data.yaml"), text, addition[0], addition[1]); err != nil {
+		if text, err = addEntry(filepath.Join(folder.Path, "data.yaml"), text, addition); err != nil {
 			return nil, err
 		}
 	}
@@ -48,29 +48,45 @@ func withReadGrant(ctx context.Context, folder policy.Folder, system, name strin
 	return []byte(text), nil
 }
 
+// entry is one line of a section. In a list it has no key.
+type entry struct{ section, key, line string }
+
 // addEntry inserts a line first in a section. It edits the text, because
 // writing the YAML anew would lose the operator's layout.
-func addEntry(file, text, section, entry string) (string, error) {
+func addEntry(file, text string, e entry) (string, error) {
 	root, err := settings.Parse(file, []byte(text))
 	if err != nil {
 		return "", err
 	}
-	newline, indent, at := "\n", "  ", root.At(section)
+	newline, indent, at := "\n", "  ", root.At(e.section)
 	if strings.Contains(text, "\r\n") {
 		newline = "\r\n"
 	}
 	if !strings.HasSuffix(text, "\n") {
 		text += newline
 	}
+	lines := strings.SplitAfter(text, "\n")
 	switch node := at.Node(); {
 	case node == nil:
-		return text + section + ":" + newline + indent + entry + newline, nil
+		return text + e.section + ":" + newline + indent + e.line + newline, nil
+	case e.key != "" && at.At(e.key).Node() != nil:
+		return "", at.At(e.key).Errorf("exists already; choose another name")
 	case node.Style&yaml.FlowStyle != 0:
 		return "", at.Errorf("is written in brackets, so nothing was changed; write it one entry a line, and try again")
 	case len(node.Content) > 0:
-		indent = strings.Repeat(" ", node.Column-1)
+		indent = firstIndent(lines[at.Line():])
 	}
-	return strings.Join(slices.Insert(strings.SplitAfter(text, "\n"), at.Line(), indent+entry+newline), ""), nil
+	return strings.Join(slices.Insert(lines, at.Line(), indent+e.line+newline), ""), nil
+}
+
+// firstIndent reads the text, because the parser places a section at its anchor.
+func firstIndent(lines []string) string {
+	for _, line := range lines {
+		if content := strings.TrimSpace(line); content != "" && content[0] != '#' {
+			return line[:strings.Index(line, content)]
+		}
+	}
+	return ""
 }
 
 // scalar quotes a name that YAML would take for something else, such as "null".

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/interlock/interlock/internal/mtls"
 	"github.com/interlock/interlock/policies"
@@ -82,6 +83,16 @@ func (d Dir) Init(ctx context.Context) (err error) {
 		errs = append(errs, WriteFile(d.Path("tokens", token[0]), []byte(secret+"\n")))
 	}
 	return errors.Join(append(errs, WriteFile(d.Path(config.FileName), settings))...)
+}
+
+// RenewGateCertificate replaces the certificate that Init gave the gate. One
+// that the operator supplied elsewhere is left alone.
+func (d Dir) RenewGateCertificate(c *config.Config) error {
+	if own, err := filepath.Abs(d.Path("ca", "gate.crt")); err != nil || c.AdapterTLS.Cert != own {
+		return err
+	}
+	_, err := d.Authority().Issue("gate", mtls.Gate)
+	return err
 }
 
 // IssueAdapterCertificate writes a new certificate for the adapter with this name.

@@ -1,16 +1,20 @@
 package up
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
 	"os"
+	"slices"
 
 	"github.com/interlock/interlock/internal/adapterconfig"
 	"github.com/interlock/interlock/internal/glob"
 	"github.com/interlock/interlock/internal/mtls"
 	"github.com/interlock/interlock/services/gate/internal/install"
 )
+
+const anyPort = "127.0.0.1:0"
 
 // adapters keeps one process running for each file in the adapters' folder.
 type adapters struct {
@@ -28,7 +32,7 @@ type adapter struct {
 
 // rescan starts, restarts and stops processes to match the folder. It reports
 // a mistaken file once, and leaves its old process running.
-func (a *adapters) rescan() (changed bool, err error) {
+func (a *adapters) rescan(ctx context.Context) (changed bool, err error) {
 	paths, err := a.dir.AdapterFiles()
 	if err != nil {
 		return false, err
@@ -51,14 +55,14 @@ func (a *adapters) rescan() (changed bool, err error) {
 			continue
 		}
 		if running.text = string(text); err == nil {
-			err = a.restart(name, path, running)
+			err = a.restart(ctx, name, path, running)
 		}
 		changed, errs = changed || err == nil, append(errs, err)
 	}
 	return changed, errors.Join(errs...)
 }
 
-func (a *adapters) restart(name, path string, running *adapter) error {
+func (a *adapters) restart(ctx context.Context, name, path string, running *adapter) error {
 	if !adapterconfig.NamePattern.MatchString(name) {
 		return fmt.Errorf("%s: the file's name is the adapter's, and must be %s", path, adapterconfig.NameRule)
 	}
@@ -74,8 +78,14 @@ func (a *adapters) restart(name, path string, running *adapter) error {
 	if err != nil {
 		return err
 	}
+	args := []string{"--config", path, "--ca-file", keys.CA, "--cert-file", keys.Cert, "--key-file", keys.Key, "--supervised", "--listen"}
+	// Only the adapter can judge its endpoint and options, so it is tried before the old process goes.
+	trial := child{name: "the adapter " + name, program: program, variables: ownVariables(file), args: slices.Concat(args, []string{anyPort})}
+	if err := trial.try(ctx); err != nil {
+		return err
+	}
 	if running.listener == nil {
-		if running.listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		if running.listener, err = net.Listen("tcp", anyPort); err != nil {
 			return err
 		}
 	}
@@ -83,8 +93,8 @@ func (a *adapters) restart(name, path string, running *adapter) error {
 		running.child.stop()
 	}
 	running.child = &child{
-		name: "the adapter " + name, program: program, sockets: []net.Listener{running.listener}, exits: a.exits, variables: ownVariables(file),
-		args: []string{"--config", path, "--listen", "fd:3", "--ca-file", keys.CA, "--cert-file", keys.Cert, "--key-file", keys.Key, "--supervised"},
+		name: trial.name, program: program, variables: trial.variables, args: append(args, "fd:3"),
+		sockets: []net.Listener{running.listener}, exits: a.exits,
 	}
 	running.child.start()
 	return nil

@@ -1,6 +1,7 @@
 package up
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -21,6 +22,7 @@ const (
 	mostRestartPause  = 5 * time.Second
 	// killAfter is more than the gate takes to drain.
 	killAfter = 25 * time.Second
+	trialTime = 30 * time.Second
 )
 
 // child is a process that is started again whenever it ends.
@@ -78,17 +80,32 @@ func (c *child) stop() {
 	<-c.done
 }
 
-func (c *child) runOnce(ctx context.Context) error {
+func (c *child) command(ctx context.Context) *exec.Cmd {
 	command := exec.CommandContext(ctx, c.program, c.args...) //nolint:gosec // our own program, and no shell
 	command.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return !commonVariables.Match(name) && !c.variables.Match(name)
 	})
-	command.Stdout, command.Stderr = c.stdout, os.Stderr
 	// In a group of its own it misses the terminal's Ctrl-C, and is stopped in order instead.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	command.WaitDelay = killAfter
+	return command
+}
+
+// try runs the program with no input, so that it ends as soon as it has started.
+func (c *child) try(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, trialTime)
+	defer cancel()
+	if said, err := c.command(ctx).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s does not start (%w): %s", c.name, err, bytes.TrimSpace(said))
+	}
+	return nil
+}
+
+func (c *child) runOnce(ctx context.Context) error {
+	command := c.command(ctx)
+	command.Stdout, command.Stderr = c.stdout, os.Stderr
 	for _, socket := range c.sockets {
 		file, err := socket.(*net.TCPListener).File()
 		if err != nil {

@@ -39,6 +39,14 @@ func Run(ctx context.Context, o Options) error {
 	if _, err := floor.Resolve(os.Getenv(floor.Variable), false); err != nil {
 		return err
 	}
+	held, err := lock(o.Dir)
+	if err != nil {
+		return err
+	}
+	defer held.Close() //nolint:errcheck // nothing is written to it
+	if err := o.Dir.RenewGateCertificate(o.Config); err != nil {
+		return err
+	}
 	var listeners []net.Listener
 	for _, address := range []string{o.Config.Listen, o.Config.GRPCListen} {
 		listener, err := process.Listen(ctx, address)
@@ -64,7 +72,9 @@ func Run(ctx context.Context, o Options) error {
 	exits := make(chan error, 1)
 	adapters := &adapters{dir: o.Dir, exits: exits, running: map[string]*adapter{}}
 	defer adapters.stop()
-	if _, err := adapters.rescan(); err != nil {
+	if _, err := adapters.rescan(ctx); ctx.Err() != nil {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	gate, err := startGate(o, listeners, adapters.addresses(), exits)
@@ -101,8 +111,8 @@ func supervise(ctx context.Context, log *slog.Logger, gate *gate, adapters *adap
 		case err := <-exits:
 			log.WarnContext(ctx, "restarting", "cause", err)
 		case <-ticker.C:
-			changed, err := adapters.rescan()
-			if err != nil {
+			changed, err := adapters.rescan(ctx)
+			if err != nil && ctx.Err() == nil {
 				log.ErrorContext(ctx, "an adapter's file was not taken up; what ran before goes on", "error", err)
 			}
 			if changed {
