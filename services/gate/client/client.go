@@ -2,6 +2,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -87,6 +88,13 @@ func (c *Client) Propose(ctx context.Context, request *gatev1.ProposeRequest) (*
 		request.IdempotencyKey = rand.Text()
 	}
 	return c.Gate.Propose(ctx, request)
+}
+
+// Undo proposes to take an action back, with a new idempotency key if the request has none.
+func (c *Client) Undo(ctx context.Context, request *gatev1.UndoRequest) (*gatev1.ProposeResponse, error) {
+	request = proto.CloneOf(request)
+	request.IdempotencyKey = cmp.Or(request.GetIdempotencyKey(), rand.Text())
+	return c.Gate.Undo(ctx, request)
 }
 
 // Close ends the connection.

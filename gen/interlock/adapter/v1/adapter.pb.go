@@ -37,6 +37,8 @@ const (
 	FailureKind_FAILURE_KIND_CREDENTIAL_UNAVAILABLE FailureKind = 6
 	// The adapter's own write floor is up.
 	FailureKind_FAILURE_KIND_WRITE_FLOOR FailureKind = 7
+	// A stop or a panic came before the call was made.
+	FailureKind_FAILURE_KIND_STOPPED FailureKind = 8
 )
 
 // Enum value maps for FailureKind.
@@ -50,6 +52,7 @@ var (
 		5: "FAILURE_KIND_STATE_CHANGED",
 		6: "FAILURE_KIND_CREDENTIAL_UNAVAILABLE",
 		7: "FAILURE_KIND_WRITE_FLOOR",
+		8: "FAILURE_KIND_STOPPED",
 	}
 	FailureKind_value = map[string]int32{
 		"FAILURE_KIND_UNSPECIFIED":            0,
@@ -60,6 +63,7 @@ var (
 		"FAILURE_KIND_STATE_CHANGED":          5,
 		"FAILURE_KIND_CREDENTIAL_UNAVAILABLE": 6,
 		"FAILURE_KIND_WRITE_FLOOR":            7,
+		"FAILURE_KIND_STOPPED":                8,
 	}
 )
 
@@ -981,7 +985,7 @@ const file_interlock_adapter_v1_adapter_proto_rawDesc = "" +
 	"\n" +
 	"converging\x18\x03 \x01(\tR\n" +
 	"converging\x12.\n" +
-	"\x04undo\x18\x04 \x01(\v2\x1a.interlock.adapter.v1.UndoR\x04undo*\x8e\x02\n" +
+	"\x04undo\x18\x04 \x01(\v2\x1a.interlock.adapter.v1.UndoR\x04undo*\xa8\x02\n" +
 	"\vFailureKind\x12\x1c\n" +
 	"\x18FAILURE_KIND_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15FAILURE_KIND_REJECTED\x10\x01\x12\x1c\n" +
@@ -990,7 +994,8 @@ const file_interlock_adapter_v1_adapter_proto_rawDesc = "" +
 	"\x19FAILURE_KIND_OUT_OF_SCOPE\x10\x04\x12\x1e\n" +
 	"\x1aFAILURE_KIND_STATE_CHANGED\x10\x05\x12'\n" +
 	"#FAILURE_KIND_CREDENTIAL_UNAVAILABLE\x10\x06\x12\x1c\n" +
-	"\x18FAILURE_KIND_WRITE_FLOOR\x10\a*}\n" +
+	"\x18FAILURE_KIND_WRITE_FLOOR\x10\a\x12\x18\n" +
+	"\x14FAILURE_KIND_STOPPED\x10\b*}\n" +
 	"\vApplyStatus\x12\x1c\n" +
 	"\x18APPLY_STATUS_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14APPLY_STATUS_APPLIED\x10\x01\x12\x1c\n" +

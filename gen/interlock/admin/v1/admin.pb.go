@@ -74,7 +74,9 @@ type StatusResponse struct {
 	// Why the store can't be used.
 	StoreError string `protobuf:"bytes,7,opt,name=store_error,json=storeError,proto3" json:"store_error,omitempty"`
 	// Those that the caller holds a grant on; for an admin, all.
-	Components    []*ComponentStatus `protobuf:"bytes,8,rep,name=components,proto3" json:"components,omitempty"`
+	Components []*ComponentStatus `protobuf:"bytes,8,rep,name=components,proto3" json:"components,omitempty"`
+	// Those that cover the caller; for people who can stop, re-arm or audit, all.
+	Stops         []*Stop `protobuf:"bytes,9,rep,name=stops,proto3" json:"stops,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -161,6 +163,13 @@ func (x *StatusResponse) GetStoreError() string {
 func (x *StatusResponse) GetComponents() []*ComponentStatus {
 	if x != nil {
 		return x.Components
+	}
+	return nil
+}
+
+func (x *StatusResponse) GetStops() []*Stop {
+	if x != nil {
+		return x.Stops
 	}
 	return nil
 }
@@ -464,6 +473,483 @@ func (x *GetActionResponse) GetAction() *v1.Action {
 	return nil
 }
 
+type ApproveRequest struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	ActionId string                 `protobuf:"bytes,1,opt,name=action_id,json=actionId,proto3" json:"action_id,omitempty"`
+	// The action's digest as the approver saw it.
+	Digest        string `protobuf:"bytes,2,opt,name=digest,proto3" json:"digest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ApproveRequest) Reset() {
+	*x = ApproveRequest{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ApproveRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ApproveRequest) ProtoMessage() {}
+
+func (x *ApproveRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ApproveRequest.ProtoReflect.Descriptor instead.
+func (*ApproveRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ApproveRequest) GetActionId() string {
+	if x != nil {
+		return x.ActionId
+	}
+	return ""
+}
+
+func (x *ApproveRequest) GetDigest() string {
+	if x != nil {
+		return x.Digest
+	}
+	return ""
+}
+
+type ApproveResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Action        *v1.Action             `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ApproveResponse) Reset() {
+	*x = ApproveResponse{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ApproveResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ApproveResponse) ProtoMessage() {}
+
+func (x *ApproveResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ApproveResponse.ProtoReflect.Descriptor instead.
+func (*ApproveResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ApproveResponse) GetAction() *v1.Action {
+	if x != nil {
+		return x.Action
+	}
+	return nil
+}
+
+type RejectRequest struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	ActionId string                 `protobuf:"bytes,1,opt,name=action_id,json=actionId,proto3" json:"action_id,omitempty"`
+	// The proposer gets to read this.
+	Reason        string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RejectRequest) Reset() {
+	*x = RejectRequest{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RejectRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RejectRequest) ProtoMessage() {}
+
+func (x *RejectRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RejectRequest.ProtoReflect.Descriptor instead.
+func (*RejectRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *RejectRequest) GetActionId() string {
+	if x != nil {
+		return x.ActionId
+	}
+	return ""
+}
+
+func (x *RejectRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+type RejectResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Action        *v1.Action             `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RejectResponse) Reset() {
+	*x = RejectResponse{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RejectResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RejectResponse) ProtoMessage() {}
+
+func (x *RejectResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RejectResponse.ProtoReflect.Descriptor instead.
+func (*RejectResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *RejectResponse) GetAction() *v1.Action {
+	if x != nil {
+		return x.Action
+	}
+	return nil
+}
+
+type StopRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Scope *StopScope             `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
+	// Those who are stopped get to read this.
+	Reason        string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StopRequest) Reset() {
+	*x = StopRequest{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StopRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StopRequest) ProtoMessage() {}
+
+func (x *StopRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
+func (*StopRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *StopRequest) GetScope() *StopScope {
+	if x != nil {
+		return x.Scope
+	}
+	return nil
+}
+
+func (x *StopRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+type StopResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Stop          *Stop                  `protobuf:"bytes,1,opt,name=stop,proto3" json:"stop,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StopResponse) Reset() {
+	*x = StopResponse{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StopResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StopResponse) ProtoMessage() {}
+
+func (x *StopResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
+func (*StopResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *StopResponse) GetStop() *Stop {
+	if x != nil {
+		return x.Stop
+	}
+	return nil
+}
+
+type RearmRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// May be left out where there is one stop.
+	StopId        string `protobuf:"bytes,1,opt,name=stop_id,json=stopId,proto3" json:"stop_id,omitempty"`
+	Reason        string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RearmRequest) Reset() {
+	*x = RearmRequest{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RearmRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RearmRequest) ProtoMessage() {}
+
+func (x *RearmRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RearmRequest.ProtoReflect.Descriptor instead.
+func (*RearmRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *RearmRequest) GetStopId() string {
+	if x != nil {
+		return x.StopId
+	}
+	return ""
+}
+
+func (x *RearmRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+type RearmResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Stop  *Stop                  `protobuf:"bytes,1,opt,name=stop,proto3" json:"stop,omitempty"`
+	// The stops that are still in force.
+	Remaining     []*Stop `protobuf:"bytes,2,rep,name=remaining,proto3" json:"remaining,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RearmResponse) Reset() {
+	*x = RearmResponse{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RearmResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RearmResponse) ProtoMessage() {}
+
+func (x *RearmResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RearmResponse.ProtoReflect.Descriptor instead.
+func (*RearmResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *RearmResponse) GetStop() *Stop {
+	if x != nil {
+		return x.Stop
+	}
+	return nil
+}
+
+func (x *RearmResponse) GetRemaining() []*Stop {
+	if x != nil {
+		return x.Remaining
+	}
+	return nil
+}
+
+type PanicRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Reason        string                 `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PanicRequest) Reset() {
+	*x = PanicRequest{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PanicRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PanicRequest) ProtoMessage() {}
+
+func (x *PanicRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PanicRequest.ProtoReflect.Descriptor instead.
+func (*PanicRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *PanicRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+type PanicResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PanicResponse) Reset() {
+	*x = PanicResponse{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PanicResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PanicResponse) ProtoMessage() {}
+
+func (x *PanicResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PanicResponse.ProtoReflect.Descriptor instead.
+func (*PanicResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{16}
+}
+
 type ListAuditRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Filter *AuditFilter           `protobuf:"bytes,1,opt,name=filter,proto3" json:"filter,omitempty"`
@@ -479,7 +965,7 @@ type ListAuditRequest struct {
 
 func (x *ListAuditRequest) Reset() {
 	*x = ListAuditRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[7]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -491,7 +977,7 @@ func (x *ListAuditRequest) String() string {
 func (*ListAuditRequest) ProtoMessage() {}
 
 func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[7]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -504,7 +990,7 @@ func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
 func (*ListAuditRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{7}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ListAuditRequest) GetFilter() *AuditFilter {
@@ -554,7 +1040,7 @@ type ListAuditResponse struct {
 
 func (x *ListAuditResponse) Reset() {
 	*x = ListAuditResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[8]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -566,7 +1052,7 @@ func (x *ListAuditResponse) String() string {
 func (*ListAuditResponse) ProtoMessage() {}
 
 func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[8]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -579,7 +1065,7 @@ func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
 func (*ListAuditResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{8}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ListAuditResponse) GetRecords() []*Record {
@@ -607,7 +1093,7 @@ type RegisterComponentRequest struct {
 
 func (x *RegisterComponentRequest) Reset() {
 	*x = RegisterComponentRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[9]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -619,7 +1105,7 @@ func (x *RegisterComponentRequest) String() string {
 func (*RegisterComponentRequest) ProtoMessage() {}
 
 func (x *RegisterComponentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[9]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -632,7 +1118,7 @@ func (x *RegisterComponentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterComponentRequest.ProtoReflect.Descriptor instead.
 func (*RegisterComponentRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{9}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *RegisterComponentRequest) GetName() string {
@@ -658,7 +1144,7 @@ type RegisterComponentResponse struct {
 
 func (x *RegisterComponentResponse) Reset() {
 	*x = RegisterComponentResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[10]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -670,7 +1156,7 @@ func (x *RegisterComponentResponse) String() string {
 func (*RegisterComponentResponse) ProtoMessage() {}
 
 func (x *RegisterComponentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[10]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -683,7 +1169,7 @@ func (x *RegisterComponentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterComponentResponse.ProtoReflect.Descriptor instead.
 func (*RegisterComponentResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{10}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *RegisterComponentResponse) GetComponent() *Component {
@@ -702,7 +1188,7 @@ type PromoteComponentRequest struct {
 
 func (x *PromoteComponentRequest) Reset() {
 	*x = PromoteComponentRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[11]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -714,7 +1200,7 @@ func (x *PromoteComponentRequest) String() string {
 func (*PromoteComponentRequest) ProtoMessage() {}
 
 func (x *PromoteComponentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[11]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -727,7 +1213,7 @@ func (x *PromoteComponentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PromoteComponentRequest.ProtoReflect.Descriptor instead.
 func (*PromoteComponentRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{11}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *PromoteComponentRequest) GetName() string {
@@ -746,7 +1232,7 @@ type PromoteComponentResponse struct {
 
 func (x *PromoteComponentResponse) Reset() {
 	*x = PromoteComponentResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[12]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -758,7 +1244,7 @@ func (x *PromoteComponentResponse) String() string {
 func (*PromoteComponentResponse) ProtoMessage() {}
 
 func (x *PromoteComponentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[12]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -771,7 +1257,7 @@ func (x *PromoteComponentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PromoteComponentResponse.ProtoReflect.Descriptor instead.
 func (*PromoteComponentResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{12}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *PromoteComponentResponse) GetComponent() *Component {
@@ -790,7 +1276,7 @@ type DemoteComponentRequest struct {
 
 func (x *DemoteComponentRequest) Reset() {
 	*x = DemoteComponentRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[13]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -802,7 +1288,7 @@ func (x *DemoteComponentRequest) String() string {
 func (*DemoteComponentRequest) ProtoMessage() {}
 
 func (x *DemoteComponentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[13]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -815,7 +1301,7 @@ func (x *DemoteComponentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DemoteComponentRequest.ProtoReflect.Descriptor instead.
 func (*DemoteComponentRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{13}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *DemoteComponentRequest) GetName() string {
@@ -834,7 +1320,7 @@ type DemoteComponentResponse struct {
 
 func (x *DemoteComponentResponse) Reset() {
 	*x = DemoteComponentResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[14]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -846,7 +1332,7 @@ func (x *DemoteComponentResponse) String() string {
 func (*DemoteComponentResponse) ProtoMessage() {}
 
 func (x *DemoteComponentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[14]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -859,7 +1345,7 @@ func (x *DemoteComponentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DemoteComponentResponse.ProtoReflect.Descriptor instead.
 func (*DemoteComponentResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{14}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *DemoteComponentResponse) GetComponent() *Component {
@@ -878,7 +1364,7 @@ type RemoveComponentRequest struct {
 
 func (x *RemoveComponentRequest) Reset() {
 	*x = RemoveComponentRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[15]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -890,7 +1376,7 @@ func (x *RemoveComponentRequest) String() string {
 func (*RemoveComponentRequest) ProtoMessage() {}
 
 func (x *RemoveComponentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[15]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -903,7 +1389,7 @@ func (x *RemoveComponentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveComponentRequest.ProtoReflect.Descriptor instead.
 func (*RemoveComponentRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{15}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *RemoveComponentRequest) GetName() string {
@@ -921,7 +1407,7 @@ type RemoveComponentResponse struct {
 
 func (x *RemoveComponentResponse) Reset() {
 	*x = RemoveComponentResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[16]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -933,7 +1419,7 @@ func (x *RemoveComponentResponse) String() string {
 func (*RemoveComponentResponse) ProtoMessage() {}
 
 func (x *RemoveComponentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[16]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -946,7 +1432,7 @@ func (x *RemoveComponentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveComponentResponse.ProtoReflect.Descriptor instead.
 func (*RemoveComponentResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{16}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{26}
 }
 
 type ListComponentsRequest struct {
@@ -957,7 +1443,7 @@ type ListComponentsRequest struct {
 
 func (x *ListComponentsRequest) Reset() {
 	*x = ListComponentsRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[17]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -969,7 +1455,7 @@ func (x *ListComponentsRequest) String() string {
 func (*ListComponentsRequest) ProtoMessage() {}
 
 func (x *ListComponentsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[17]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -982,7 +1468,7 @@ func (x *ListComponentsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListComponentsRequest.ProtoReflect.Descriptor instead.
 func (*ListComponentsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{17}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{27}
 }
 
 type ListComponentsResponse struct {
@@ -994,7 +1480,7 @@ type ListComponentsResponse struct {
 
 func (x *ListComponentsResponse) Reset() {
 	*x = ListComponentsResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[18]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1006,7 +1492,7 @@ func (x *ListComponentsResponse) String() string {
 func (*ListComponentsResponse) ProtoMessage() {}
 
 func (x *ListComponentsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[18]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1019,7 +1505,7 @@ func (x *ListComponentsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListComponentsResponse.ProtoReflect.Descriptor instead.
 func (*ListComponentsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{18}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ListComponentsResponse) GetComponents() []*ComponentStatus {
@@ -1043,7 +1529,7 @@ type IssueTokenRequest struct {
 
 func (x *IssueTokenRequest) Reset() {
 	*x = IssueTokenRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[19]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1055,7 +1541,7 @@ func (x *IssueTokenRequest) String() string {
 func (*IssueTokenRequest) ProtoMessage() {}
 
 func (x *IssueTokenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[19]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1068,7 +1554,7 @@ func (x *IssueTokenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IssueTokenRequest.ProtoReflect.Descriptor instead.
 func (*IssueTokenRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{19}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *IssueTokenRequest) GetPrincipal() string {
@@ -1103,7 +1589,7 @@ type IssueTokenResponse struct {
 
 func (x *IssueTokenResponse) Reset() {
 	*x = IssueTokenResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[20]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1115,7 +1601,7 @@ func (x *IssueTokenResponse) String() string {
 func (*IssueTokenResponse) ProtoMessage() {}
 
 func (x *IssueTokenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[20]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1128,7 +1614,7 @@ func (x *IssueTokenResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IssueTokenResponse.ProtoReflect.Descriptor instead.
 func (*IssueTokenResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{20}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *IssueTokenResponse) GetSecret() string {
@@ -1156,7 +1642,7 @@ type RevokeTokensRequest struct {
 
 func (x *RevokeTokensRequest) Reset() {
 	*x = RevokeTokensRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[21]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1168,7 +1654,7 @@ func (x *RevokeTokensRequest) String() string {
 func (*RevokeTokensRequest) ProtoMessage() {}
 
 func (x *RevokeTokensRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[21]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1181,7 +1667,7 @@ func (x *RevokeTokensRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeTokensRequest.ProtoReflect.Descriptor instead.
 func (*RevokeTokensRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{21}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *RevokeTokensRequest) GetPrincipal() string {
@@ -1207,7 +1693,7 @@ type RevokeTokensResponse struct {
 
 func (x *RevokeTokensResponse) Reset() {
 	*x = RevokeTokensResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[22]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1219,7 +1705,7 @@ func (x *RevokeTokensResponse) String() string {
 func (*RevokeTokensResponse) ProtoMessage() {}
 
 func (x *RevokeTokensResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[22]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1232,7 +1718,7 @@ func (x *RevokeTokensResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeTokensResponse.ProtoReflect.Descriptor instead.
 func (*RevokeTokensResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{22}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *RevokeTokensResponse) GetTokenIds() []string {
@@ -1250,7 +1736,7 @@ type ListPrincipalsRequest struct {
 
 func (x *ListPrincipalsRequest) Reset() {
 	*x = ListPrincipalsRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[23]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1262,7 +1748,7 @@ func (x *ListPrincipalsRequest) String() string {
 func (*ListPrincipalsRequest) ProtoMessage() {}
 
 func (x *ListPrincipalsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[23]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1275,7 +1761,7 @@ func (x *ListPrincipalsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPrincipalsRequest.ProtoReflect.Descriptor instead.
 func (*ListPrincipalsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{23}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{33}
 }
 
 type ListPrincipalsResponse struct {
@@ -1287,7 +1773,7 @@ type ListPrincipalsResponse struct {
 
 func (x *ListPrincipalsResponse) Reset() {
 	*x = ListPrincipalsResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[24]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1299,7 +1785,7 @@ func (x *ListPrincipalsResponse) String() string {
 func (*ListPrincipalsResponse) ProtoMessage() {}
 
 func (x *ListPrincipalsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[24]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1312,7 +1798,7 @@ func (x *ListPrincipalsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPrincipalsResponse.ProtoReflect.Descriptor instead.
 func (*ListPrincipalsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{24}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ListPrincipalsResponse) GetPrincipals() []*Principal {
@@ -1347,7 +1833,7 @@ var File_interlock_admin_v1_admin_proto protoreflect.FileDescriptor
 const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\n" +
 	"\x1einterlock/admin/v1/admin.proto\x12\x12interlock.admin.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1einterlock/admin/v1/audit.proto\x1a interlock/admin/v1/control.proto\x1a\x1einterlock/gate/v1/action.proto\"\x0f\n" +
-	"\rStatusRequest\"\xab\x02\n" +
+	"\rStatusRequest\"\xdb\x02\n" +
 	"\x0eStatusResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1c\n" +
 	"\tprincipal\x18\x02 \x01(\tR\tprincipal\x12\x19\n" +
@@ -1359,7 +1845,8 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"storeError\x12C\n" +
 	"\n" +
 	"components\x18\b \x03(\v2#.interlock.admin.v1.ComponentStatusR\n" +
-	"components\"\xcd\x01\n" +
+	"components\x12.\n" +
+	"\x05stops\x18\t \x03(\v2\x18.interlock.admin.v1.StopR\x05stops\"\xcd\x01\n" +
 	"\x0fComponentStatus\x12;\n" +
 	"\tcomponent\x18\x01 \x01(\v2\x1d.interlock.admin.v1.ComponentR\tcomponent\x12\x12\n" +
 	"\x04zone\x18\x02 \x01(\tR\x04zone\x12\x18\n" +
@@ -1378,7 +1865,31 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\x10GetActionRequest\x12\x1b\n" +
 	"\taction_id\x18\x01 \x01(\tR\bactionId\"F\n" +
 	"\x11GetActionResponse\x121\n" +
-	"\x06action\x18\x01 \x01(\v2\x19.interlock.gate.v1.ActionR\x06action\"\xc4\x01\n" +
+	"\x06action\x18\x01 \x01(\v2\x19.interlock.gate.v1.ActionR\x06action\"E\n" +
+	"\x0eApproveRequest\x12\x1b\n" +
+	"\taction_id\x18\x01 \x01(\tR\bactionId\x12\x16\n" +
+	"\x06digest\x18\x02 \x01(\tR\x06digest\"D\n" +
+	"\x0fApproveResponse\x121\n" +
+	"\x06action\x18\x01 \x01(\v2\x19.interlock.gate.v1.ActionR\x06action\"D\n" +
+	"\rRejectRequest\x12\x1b\n" +
+	"\taction_id\x18\x01 \x01(\tR\bactionId\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"C\n" +
+	"\x0eRejectResponse\x121\n" +
+	"\x06action\x18\x01 \x01(\v2\x19.interlock.gate.v1.ActionR\x06action\"Z\n" +
+	"\vStopRequest\x123\n" +
+	"\x05scope\x18\x01 \x01(\v2\x1d.interlock.admin.v1.StopScopeR\x05scope\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"<\n" +
+	"\fStopResponse\x12,\n" +
+	"\x04stop\x18\x01 \x01(\v2\x18.interlock.admin.v1.StopR\x04stop\"?\n" +
+	"\fRearmRequest\x12\x17\n" +
+	"\astop_id\x18\x01 \x01(\tR\x06stopId\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"u\n" +
+	"\rRearmResponse\x12,\n" +
+	"\x04stop\x18\x01 \x01(\v2\x18.interlock.admin.v1.StopR\x04stop\x126\n" +
+	"\tremaining\x18\x02 \x03(\v2\x18.interlock.admin.v1.StopR\tremaining\"&\n" +
+	"\fPanicRequest\x12\x16\n" +
+	"\x06reason\x18\x01 \x01(\tR\x06reason\"\x0f\n" +
+	"\rPanicResponse\"\xc4\x01\n" +
 	"\x10ListAuditRequest\x127\n" +
 	"\x06filter\x18\x01 \x01(\v2\x1f.interlock.admin.v1.AuditFilterR\x06filter\x12\x19\n" +
 	"\bpast_seq\x18\x02 \x01(\x03R\apastSeq\x12!\n" +
@@ -1425,12 +1936,16 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\x16ListPrincipalsResponse\x12=\n" +
 	"\n" +
 	"principals\x18\x01 \x03(\v2\x1d.interlock.admin.v1.PrincipalR\n" +
-	"principals2\xbf\n" +
-	"\n" +
+	"principals2\x85\x0e\n" +
 	"\fAdminService\x12Y\n" +
 	"\x06Status\x12!.interlock.admin.v1.StatusRequest\x1a\".interlock.admin.v1.StatusResponse\"\b\xb2\x9f\x19\x04self\x12h\n" +
 	"\vListActions\x12&.interlock.admin.v1.ListActionsRequest\x1a'.interlock.admin.v1.ListActionsResponse\"\b\xb2\x9f\x19\x04self\x12b\n" +
-	"\tGetAction\x12$.interlock.admin.v1.GetActionRequest\x1a%.interlock.admin.v1.GetActionResponse\"\b\xb2\x9f\x19\x04self\x12c\n" +
+	"\tGetAction\x12$.interlock.admin.v1.GetActionRequest\x1a%.interlock.admin.v1.GetActionResponse\"\b\xb2\x9f\x19\x04self\x12_\n" +
+	"\aApprove\x12\".interlock.admin.v1.ApproveRequest\x1a#.interlock.admin.v1.ApproveResponse\"\v\xb2\x9f\x19\aapprove\x12\\\n" +
+	"\x06Reject\x12!.interlock.admin.v1.RejectRequest\x1a\".interlock.admin.v1.RejectResponse\"\v\xb2\x9f\x19\aapprove\x12S\n" +
+	"\x04Stop\x12\x1f.interlock.admin.v1.StopRequest\x1a .interlock.admin.v1.StopResponse\"\b\xb2\x9f\x19\x04self\x12W\n" +
+	"\x05Rearm\x12 .interlock.admin.v1.RearmRequest\x1a!.interlock.admin.v1.RearmResponse\"\t\xb2\x9f\x19\x05rearm\x12W\n" +
+	"\x05Panic\x12 .interlock.admin.v1.PanicRequest\x1a!.interlock.admin.v1.PanicResponse\"\t\xb2\x9f\x19\x05panic\x12c\n" +
 	"\tListAudit\x12$.interlock.admin.v1.ListAuditRequest\x1a%.interlock.admin.v1.ListAuditResponse\"\t\xb2\x9f\x19\x05audit\x12{\n" +
 	"\x11RegisterComponent\x12,.interlock.admin.v1.RegisterComponentRequest\x1a-.interlock.admin.v1.RegisterComponentResponse\"\t\xb2\x9f\x19\x05admin\x12x\n" +
 	"\x10PromoteComponent\x12+.interlock.admin.v1.PromoteComponentRequest\x1a,.interlock.admin.v1.PromoteComponentResponse\"\t\xb2\x9f\x19\x05admin\x12u\n" +
@@ -1455,7 +1970,7 @@ func file_interlock_admin_v1_admin_proto_rawDescGZIP() []byte {
 	return file_interlock_admin_v1_admin_proto_rawDescData
 }
 
-var file_interlock_admin_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_interlock_admin_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
 var file_interlock_admin_v1_admin_proto_goTypes = []any{
 	(*StatusRequest)(nil),              // 0: interlock.admin.v1.StatusRequest
 	(*StatusResponse)(nil),             // 1: interlock.admin.v1.StatusResponse
@@ -1464,81 +1979,110 @@ var file_interlock_admin_v1_admin_proto_goTypes = []any{
 	(*ListActionsResponse)(nil),        // 4: interlock.admin.v1.ListActionsResponse
 	(*GetActionRequest)(nil),           // 5: interlock.admin.v1.GetActionRequest
 	(*GetActionResponse)(nil),          // 6: interlock.admin.v1.GetActionResponse
-	(*ListAuditRequest)(nil),           // 7: interlock.admin.v1.ListAuditRequest
-	(*ListAuditResponse)(nil),          // 8: interlock.admin.v1.ListAuditResponse
-	(*RegisterComponentRequest)(nil),   // 9: interlock.admin.v1.RegisterComponentRequest
-	(*RegisterComponentResponse)(nil),  // 10: interlock.admin.v1.RegisterComponentResponse
-	(*PromoteComponentRequest)(nil),    // 11: interlock.admin.v1.PromoteComponentRequest
-	(*PromoteComponentResponse)(nil),   // 12: interlock.admin.v1.PromoteComponentResponse
-	(*DemoteComponentRequest)(nil),     // 13: interlock.admin.v1.DemoteComponentRequest
-	(*DemoteComponentResponse)(nil),    // 14: interlock.admin.v1.DemoteComponentResponse
-	(*RemoveComponentRequest)(nil),     // 15: interlock.admin.v1.RemoveComponentRequest
-	(*RemoveComponentResponse)(nil),    // 16: interlock.admin.v1.RemoveComponentResponse
-	(*ListComponentsRequest)(nil),      // 17: interlock.admin.v1.ListComponentsRequest
-	(*ListComponentsResponse)(nil),     // 18: interlock.admin.v1.ListComponentsResponse
-	(*IssueTokenRequest)(nil),          // 19: interlock.admin.v1.IssueTokenRequest
-	(*IssueTokenResponse)(nil),         // 20: interlock.admin.v1.IssueTokenResponse
-	(*RevokeTokensRequest)(nil),        // 21: interlock.admin.v1.RevokeTokensRequest
-	(*RevokeTokensResponse)(nil),       // 22: interlock.admin.v1.RevokeTokensResponse
-	(*ListPrincipalsRequest)(nil),      // 23: interlock.admin.v1.ListPrincipalsRequest
-	(*ListPrincipalsResponse)(nil),     // 24: interlock.admin.v1.ListPrincipalsResponse
-	(*Component)(nil),                  // 25: interlock.admin.v1.Component
-	(v1.ActionState)(0),                // 26: interlock.gate.v1.ActionState
-	(*v1.Action)(nil),                  // 27: interlock.gate.v1.Action
-	(*AuditFilter)(nil),                // 28: interlock.admin.v1.AuditFilter
-	(*Record)(nil),                     // 29: interlock.admin.v1.Record
-	(*Head)(nil),                       // 30: interlock.admin.v1.Head
-	(*durationpb.Duration)(nil),        // 31: google.protobuf.Duration
-	(*Token)(nil),                      // 32: interlock.admin.v1.Token
-	(*Principal)(nil),                  // 33: interlock.admin.v1.Principal
-	(*descriptorpb.MethodOptions)(nil), // 34: google.protobuf.MethodOptions
+	(*ApproveRequest)(nil),             // 7: interlock.admin.v1.ApproveRequest
+	(*ApproveResponse)(nil),            // 8: interlock.admin.v1.ApproveResponse
+	(*RejectRequest)(nil),              // 9: interlock.admin.v1.RejectRequest
+	(*RejectResponse)(nil),             // 10: interlock.admin.v1.RejectResponse
+	(*StopRequest)(nil),                // 11: interlock.admin.v1.StopRequest
+	(*StopResponse)(nil),               // 12: interlock.admin.v1.StopResponse
+	(*RearmRequest)(nil),               // 13: interlock.admin.v1.RearmRequest
+	(*RearmResponse)(nil),              // 14: interlock.admin.v1.RearmResponse
+	(*PanicRequest)(nil),               // 15: interlock.admin.v1.PanicRequest
+	(*PanicResponse)(nil),              // 16: interlock.admin.v1.PanicResponse
+	(*ListAuditRequest)(nil),           // 17: interlock.admin.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),          // 18: interlock.admin.v1.ListAuditResponse
+	(*RegisterComponentRequest)(nil),   // 19: interlock.admin.v1.RegisterComponentRequest
+	(*RegisterComponentResponse)(nil),  // 20: interlock.admin.v1.RegisterComponentResponse
+	(*PromoteComponentRequest)(nil),    // 21: interlock.admin.v1.PromoteComponentRequest
+	(*PromoteComponentResponse)(nil),   // 22: interlock.admin.v1.PromoteComponentResponse
+	(*DemoteComponentRequest)(nil),     // 23: interlock.admin.v1.DemoteComponentRequest
+	(*DemoteComponentResponse)(nil),    // 24: interlock.admin.v1.DemoteComponentResponse
+	(*RemoveComponentRequest)(nil),     // 25: interlock.admin.v1.RemoveComponentRequest
+	(*RemoveComponentResponse)(nil),    // 26: interlock.admin.v1.RemoveComponentResponse
+	(*ListComponentsRequest)(nil),      // 27: interlock.admin.v1.ListComponentsRequest
+	(*ListComponentsResponse)(nil),     // 28: interlock.admin.v1.ListComponentsResponse
+	(*IssueTokenRequest)(nil),          // 29: interlock.admin.v1.IssueTokenRequest
+	(*IssueTokenResponse)(nil),         // 30: interlock.admin.v1.IssueTokenResponse
+	(*RevokeTokensRequest)(nil),        // 31: interlock.admin.v1.RevokeTokensRequest
+	(*RevokeTokensResponse)(nil),       // 32: interlock.admin.v1.RevokeTokensResponse
+	(*ListPrincipalsRequest)(nil),      // 33: interlock.admin.v1.ListPrincipalsRequest
+	(*ListPrincipalsResponse)(nil),     // 34: interlock.admin.v1.ListPrincipalsResponse
+	(*Stop)(nil),                       // 35: interlock.admin.v1.Stop
+	(*Component)(nil),                  // 36: interlock.admin.v1.Component
+	(v1.ActionState)(0),                // 37: interlock.gate.v1.ActionState
+	(*v1.Action)(nil),                  // 38: interlock.gate.v1.Action
+	(*StopScope)(nil),                  // 39: interlock.admin.v1.StopScope
+	(*AuditFilter)(nil),                // 40: interlock.admin.v1.AuditFilter
+	(*Record)(nil),                     // 41: interlock.admin.v1.Record
+	(*Head)(nil),                       // 42: interlock.admin.v1.Head
+	(*durationpb.Duration)(nil),        // 43: google.protobuf.Duration
+	(*Token)(nil),                      // 44: interlock.admin.v1.Token
+	(*Principal)(nil),                  // 45: interlock.admin.v1.Principal
+	(*descriptorpb.MethodOptions)(nil), // 46: google.protobuf.MethodOptions
 }
 var file_interlock_admin_v1_admin_proto_depIdxs = []int32{
 	2,  // 0: interlock.admin.v1.StatusResponse.components:type_name -> interlock.admin.v1.ComponentStatus
-	25, // 1: interlock.admin.v1.ComponentStatus.component:type_name -> interlock.admin.v1.Component
-	26, // 2: interlock.admin.v1.ListActionsRequest.states:type_name -> interlock.gate.v1.ActionState
-	27, // 3: interlock.admin.v1.ListActionsResponse.actions:type_name -> interlock.gate.v1.Action
-	27, // 4: interlock.admin.v1.GetActionResponse.action:type_name -> interlock.gate.v1.Action
-	28, // 5: interlock.admin.v1.ListAuditRequest.filter:type_name -> interlock.admin.v1.AuditFilter
-	29, // 6: interlock.admin.v1.ListAuditResponse.records:type_name -> interlock.admin.v1.Record
-	30, // 7: interlock.admin.v1.ListAuditResponse.head:type_name -> interlock.admin.v1.Head
-	25, // 8: interlock.admin.v1.RegisterComponentResponse.component:type_name -> interlock.admin.v1.Component
-	25, // 9: interlock.admin.v1.PromoteComponentResponse.component:type_name -> interlock.admin.v1.Component
-	25, // 10: interlock.admin.v1.DemoteComponentResponse.component:type_name -> interlock.admin.v1.Component
-	2,  // 11: interlock.admin.v1.ListComponentsResponse.components:type_name -> interlock.admin.v1.ComponentStatus
-	31, // 12: interlock.admin.v1.IssueTokenRequest.life:type_name -> google.protobuf.Duration
-	32, // 13: interlock.admin.v1.IssueTokenResponse.token:type_name -> interlock.admin.v1.Token
-	33, // 14: interlock.admin.v1.ListPrincipalsResponse.principals:type_name -> interlock.admin.v1.Principal
-	34, // 15: interlock.admin.v1.right:extendee -> google.protobuf.MethodOptions
-	0,  // 16: interlock.admin.v1.AdminService.Status:input_type -> interlock.admin.v1.StatusRequest
-	3,  // 17: interlock.admin.v1.AdminService.ListActions:input_type -> interlock.admin.v1.ListActionsRequest
-	5,  // 18: interlock.admin.v1.AdminService.GetAction:input_type -> interlock.admin.v1.GetActionRequest
-	7,  // 19: interlock.admin.v1.AdminService.ListAudit:input_type -> interlock.admin.v1.ListAuditRequest
-	9,  // 20: interlock.admin.v1.AdminService.RegisterComponent:input_type -> interlock.admin.v1.RegisterComponentRequest
-	11, // 21: interlock.admin.v1.AdminService.PromoteComponent:input_type -> interlock.admin.v1.PromoteComponentRequest
-	13, // 22: interlock.admin.v1.AdminService.DemoteComponent:input_type -> interlock.admin.v1.DemoteComponentRequest
-	15, // 23: interlock.admin.v1.AdminService.RemoveComponent:input_type -> interlock.admin.v1.RemoveComponentRequest
-	17, // 24: interlock.admin.v1.AdminService.ListComponents:input_type -> interlock.admin.v1.ListComponentsRequest
-	19, // 25: interlock.admin.v1.AdminService.IssueToken:input_type -> interlock.admin.v1.IssueTokenRequest
-	21, // 26: interlock.admin.v1.AdminService.RevokeTokens:input_type -> interlock.admin.v1.RevokeTokensRequest
-	23, // 27: interlock.admin.v1.AdminService.ListPrincipals:input_type -> interlock.admin.v1.ListPrincipalsRequest
-	1,  // 28: interlock.admin.v1.AdminService.Status:output_type -> interlock.admin.v1.StatusResponse
-	4,  // 29: interlock.admin.v1.AdminService.ListActions:output_type -> interlock.admin.v1.ListActionsResponse
-	6,  // 30: interlock.admin.v1.AdminService.GetAction:output_type -> interlock.admin.v1.GetActionResponse
-	8,  // 31: interlock.admin.v1.AdminService.ListAudit:output_type -> interlock.admin.v1.ListAuditResponse
-	10, // 32: interlock.admin.v1.AdminService.RegisterComponent:output_type -> interlock.admin.v1.RegisterComponentResponse
-	12, // 33: interlock.admin.v1.AdminService.PromoteComponent:output_type -> interlock.admin.v1.PromoteComponentResponse
-	14, // 34: interlock.admin.v1.AdminService.DemoteComponent:output_type -> interlock.admin.v1.DemoteComponentResponse
-	16, // 35: interlock.admin.v1.AdminService.RemoveComponent:output_type -> interlock.admin.v1.RemoveComponentResponse
-	18, // 36: interlock.admin.v1.AdminService.ListComponents:output_type -> interlock.admin.v1.ListComponentsResponse
-	20, // 37: interlock.admin.v1.AdminService.IssueToken:output_type -> interlock.admin.v1.IssueTokenResponse
-	22, // 38: interlock.admin.v1.AdminService.RevokeTokens:output_type -> interlock.admin.v1.RevokeTokensResponse
-	24, // 39: interlock.admin.v1.AdminService.ListPrincipals:output_type -> interlock.admin.v1.ListPrincipalsResponse
-	28, // [28:40] is the sub-list for method output_type
-	16, // [16:28] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	15, // [15:16] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	35, // 1: interlock.admin.v1.StatusResponse.stops:type_name -> interlock.admin.v1.Stop
+	36, // 2: interlock.admin.v1.ComponentStatus.component:type_name -> interlock.admin.v1.Component
+	37, // 3: interlock.admin.v1.ListActionsRequest.states:type_name -> interlock.gate.v1.ActionState
+	38, // 4: interlock.admin.v1.ListActionsResponse.actions:type_name -> interlock.gate.v1.Action
+	38, // 5: interlock.admin.v1.GetActionResponse.action:type_name -> interlock.gate.v1.Action
+	38, // 6: interlock.admin.v1.ApproveResponse.action:type_name -> interlock.gate.v1.Action
+	38, // 7: interlock.admin.v1.RejectResponse.action:type_name -> interlock.gate.v1.Action
+	39, // 8: interlock.admin.v1.StopRequest.scope:type_name -> interlock.admin.v1.StopScope
+	35, // 9: interlock.admin.v1.StopResponse.stop:type_name -> interlock.admin.v1.Stop
+	35, // 10: interlock.admin.v1.RearmResponse.stop:type_name -> interlock.admin.v1.Stop
+	35, // 11: interlock.admin.v1.RearmResponse.remaining:type_name -> interlock.admin.v1.Stop
+	40, // 12: interlock.admin.v1.ListAuditRequest.filter:type_name -> interlock.admin.v1.AuditFilter
+	41, // 13: interlock.admin.v1.ListAuditResponse.records:type_name -> interlock.admin.v1.Record
+	42, // 14: interlock.admin.v1.ListAuditResponse.head:type_name -> interlock.admin.v1.Head
+	36, // 15: interlock.admin.v1.RegisterComponentResponse.component:type_name -> interlock.admin.v1.Component
+	36, // 16: interlock.admin.v1.PromoteComponentResponse.component:type_name -> interlock.admin.v1.Component
+	36, // 17: interlock.admin.v1.DemoteComponentResponse.component:type_name -> interlock.admin.v1.Component
+	2,  // 18: interlock.admin.v1.ListComponentsResponse.components:type_name -> interlock.admin.v1.ComponentStatus
+	43, // 19: interlock.admin.v1.IssueTokenRequest.life:type_name -> google.protobuf.Duration
+	44, // 20: interlock.admin.v1.IssueTokenResponse.token:type_name -> interlock.admin.v1.Token
+	45, // 21: interlock.admin.v1.ListPrincipalsResponse.principals:type_name -> interlock.admin.v1.Principal
+	46, // 22: interlock.admin.v1.right:extendee -> google.protobuf.MethodOptions
+	0,  // 23: interlock.admin.v1.AdminService.Status:input_type -> interlock.admin.v1.StatusRequest
+	3,  // 24: interlock.admin.v1.AdminService.ListActions:input_type -> interlock.admin.v1.ListActionsRequest
+	5,  // 25: interlock.admin.v1.AdminService.GetAction:input_type -> interlock.admin.v1.GetActionRequest
+	7,  // 26: interlock.admin.v1.AdminService.Approve:input_type -> interlock.admin.v1.ApproveRequest
+	9,  // 27: interlock.admin.v1.AdminService.Reject:input_type -> interlock.admin.v1.RejectRequest
+	11, // 28: interlock.admin.v1.AdminService.Stop:input_type -> interlock.admin.v1.StopRequest
+	13, // 29: interlock.admin.v1.AdminService.Rearm:input_type -> interlock.admin.v1.RearmRequest
+	15, // 30: interlock.admin.v1.AdminService.Panic:input_type -> interlock.admin.v1.PanicRequest
+	17, // 31: interlock.admin.v1.AdminService.ListAudit:input_type -> interlock.admin.v1.ListAuditRequest
+	19, // 32: interlock.admin.v1.AdminService.RegisterComponent:input_type -> interlock.admin.v1.RegisterComponentRequest
+	21, // 33: interlock.admin.v1.AdminService.PromoteComponent:input_type -> interlock.admin.v1.PromoteComponentRequest
+	23, // 34: interlock.admin.v1.AdminService.DemoteComponent:input_type -> interlock.admin.v1.DemoteComponentRequest
+	25, // 35: interlock.admin.v1.AdminService.RemoveComponent:input_type -> interlock.admin.v1.RemoveComponentRequest
+	27, // 36: interlock.admin.v1.AdminService.ListComponents:input_type -> interlock.admin.v1.ListComponentsRequest
+	29, // 37: interlock.admin.v1.AdminService.IssueToken:input_type -> interlock.admin.v1.IssueTokenRequest
+	31, // 38: interlock.admin.v1.AdminService.RevokeTokens:input_type -> interlock.admin.v1.RevokeTokensRequest
+	33, // 39: interlock.admin.v1.AdminService.ListPrincipals:input_type -> interlock.admin.v1.ListPrincipalsRequest
+	1,  // 40: interlock.admin.v1.AdminService.Status:output_type -> interlock.admin.v1.StatusResponse
+	4,  // 41: interlock.admin.v1.AdminService.ListActions:output_type -> interlock.admin.v1.ListActionsResponse
+	6,  // 42: interlock.admin.v1.AdminService.GetAction:output_type -> interlock.admin.v1.GetActionResponse
+	8,  // 43: interlock.admin.v1.AdminService.Approve:output_type -> interlock.admin.v1.ApproveResponse
+	10, // 44: interlock.admin.v1.AdminService.Reject:output_type -> interlock.admin.v1.RejectResponse
+	12, // 45: interlock.admin.v1.AdminService.Stop:output_type -> interlock.admin.v1.StopResponse
+	14, // 46: interlock.admin.v1.AdminService.Rearm:output_type -> interlock.admin.v1.RearmResponse
+	16, // 47: interlock.admin.v1.AdminService.Panic:output_type -> interlock.admin.v1.PanicResponse
+	18, // 48: interlock.admin.v1.AdminService.ListAudit:output_type -> interlock.admin.v1.ListAuditResponse
+	20, // 49: interlock.admin.v1.AdminService.RegisterComponent:output_type -> interlock.admin.v1.RegisterComponentResponse
+	22, // 50: interlock.admin.v1.AdminService.PromoteComponent:output_type -> interlock.admin.v1.PromoteComponentResponse
+	24, // 51: interlock.admin.v1.AdminService.DemoteComponent:output_type -> interlock.admin.v1.DemoteComponentResponse
+	26, // 52: interlock.admin.v1.AdminService.RemoveComponent:output_type -> interlock.admin.v1.RemoveComponentResponse
+	28, // 53: interlock.admin.v1.AdminService.ListComponents:output_type -> interlock.admin.v1.ListComponentsResponse
+	30, // 54: interlock.admin.v1.AdminService.IssueToken:output_type -> interlock.admin.v1.IssueTokenResponse
+	32, // 55: interlock.admin.v1.AdminService.RevokeTokens:output_type -> interlock.admin.v1.RevokeTokensResponse
+	34, // 56: interlock.admin.v1.AdminService.ListPrincipals:output_type -> interlock.admin.v1.ListPrincipalsResponse
+	40, // [40:57] is the sub-list for method output_type
+	23, // [23:40] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	22, // [22:23] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_interlock_admin_v1_admin_proto_init() }
@@ -1554,7 +2098,7 @@ func file_interlock_admin_v1_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_admin_v1_admin_proto_rawDesc), len(file_interlock_admin_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   25,
+			NumMessages:   35,
 			NumExtensions: 1,
 			NumServices:   1,
 		},

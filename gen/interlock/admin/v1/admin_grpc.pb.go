@@ -22,6 +22,11 @@ const (
 	AdminService_Status_FullMethodName            = "/interlock.admin.v1.AdminService/Status"
 	AdminService_ListActions_FullMethodName       = "/interlock.admin.v1.AdminService/ListActions"
 	AdminService_GetAction_FullMethodName         = "/interlock.admin.v1.AdminService/GetAction"
+	AdminService_Approve_FullMethodName           = "/interlock.admin.v1.AdminService/Approve"
+	AdminService_Reject_FullMethodName            = "/interlock.admin.v1.AdminService/Reject"
+	AdminService_Stop_FullMethodName              = "/interlock.admin.v1.AdminService/Stop"
+	AdminService_Rearm_FullMethodName             = "/interlock.admin.v1.AdminService/Rearm"
+	AdminService_Panic_FullMethodName             = "/interlock.admin.v1.AdminService/Panic"
 	AdminService_ListAudit_FullMethodName         = "/interlock.admin.v1.AdminService/ListAudit"
 	AdminService_RegisterComponent_FullMethodName = "/interlock.admin.v1.AdminService/RegisterComponent"
 	AdminService_PromoteComponent_FullMethodName  = "/interlock.admin.v1.AdminService/PromoteComponent"
@@ -43,6 +48,13 @@ type AdminServiceClient interface {
 	// Lists, newest first, the caller's own actions and those that it may approve or audit.
 	ListActions(ctx context.Context, in *ListActionsRequest, opts ...grpc.CallOption) (*ListActionsResponse, error)
 	GetAction(ctx context.Context, in *GetActionRequest, opts ...grpc.CallOption) (*GetActionResponse, error)
+	Approve(ctx context.Context, in *ApproveRequest, opts ...grpc.CallOption) (*ApproveResponse, error)
+	Reject(ctx context.Context, in *RejectRequest, opts ...grpc.CallOption) (*RejectResponse, error)
+	// Trips an emergency stop. A caller without the stop right can stop only itself.
+	Stop(ctx context.Context, in *StopRequest, opts ...grpc.CallOption) (*StopResponse, error)
+	Rearm(ctx context.Context, in *RearmRequest, opts ...grpc.CallOption) (*RearmResponse, error)
+	// Ends every replica; whatever boots afterwards has the floor up. No RPC takes this back.
+	Panic(ctx context.Context, in *PanicRequest, opts ...grpc.CallOption) (*PanicResponse, error)
 	ListAudit(ctx context.Context, in *ListAuditRequest, opts ...grpc.CallOption) (*ListAuditResponse, error)
 	// Records where a component's adapter is. It takes no calls until it is promoted.
 	RegisterComponent(ctx context.Context, in *RegisterComponentRequest, opts ...grpc.CallOption) (*RegisterComponentResponse, error)
@@ -88,6 +100,56 @@ func (c *adminServiceClient) GetAction(ctx context.Context, in *GetActionRequest
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetActionResponse)
 	err := c.cc.Invoke(ctx, AdminService_GetAction_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) Approve(ctx context.Context, in *ApproveRequest, opts ...grpc.CallOption) (*ApproveResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ApproveResponse)
+	err := c.cc.Invoke(ctx, AdminService_Approve_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) Reject(ctx context.Context, in *RejectRequest, opts ...grpc.CallOption) (*RejectResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RejectResponse)
+	err := c.cc.Invoke(ctx, AdminService_Reject_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) Stop(ctx context.Context, in *StopRequest, opts ...grpc.CallOption) (*StopResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StopResponse)
+	err := c.cc.Invoke(ctx, AdminService_Stop_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) Rearm(ctx context.Context, in *RearmRequest, opts ...grpc.CallOption) (*RearmResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RearmResponse)
+	err := c.cc.Invoke(ctx, AdminService_Rearm_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) Panic(ctx context.Context, in *PanicRequest, opts ...grpc.CallOption) (*PanicResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PanicResponse)
+	err := c.cc.Invoke(ctx, AdminService_Panic_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -194,6 +256,13 @@ type AdminServiceServer interface {
 	// Lists, newest first, the caller's own actions and those that it may approve or audit.
 	ListActions(context.Context, *ListActionsRequest) (*ListActionsResponse, error)
 	GetAction(context.Context, *GetActionRequest) (*GetActionResponse, error)
+	Approve(context.Context, *ApproveRequest) (*ApproveResponse, error)
+	Reject(context.Context, *RejectRequest) (*RejectResponse, error)
+	// Trips an emergency stop. A caller without the stop right can stop only itself.
+	Stop(context.Context, *StopRequest) (*StopResponse, error)
+	Rearm(context.Context, *RearmRequest) (*RearmResponse, error)
+	// Ends every replica; whatever boots afterwards has the floor up. No RPC takes this back.
+	Panic(context.Context, *PanicRequest) (*PanicResponse, error)
 	ListAudit(context.Context, *ListAuditRequest) (*ListAuditResponse, error)
 	// Records where a component's adapter is. It takes no calls until it is promoted.
 	RegisterComponent(context.Context, *RegisterComponentRequest) (*RegisterComponentResponse, error)
@@ -222,6 +291,21 @@ func (UnimplementedAdminServiceServer) ListActions(context.Context, *ListActions
 }
 func (UnimplementedAdminServiceServer) GetAction(context.Context, *GetActionRequest) (*GetActionResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetAction not implemented")
+}
+func (UnimplementedAdminServiceServer) Approve(context.Context, *ApproveRequest) (*ApproveResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Approve not implemented")
+}
+func (UnimplementedAdminServiceServer) Reject(context.Context, *RejectRequest) (*RejectResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Reject not implemented")
+}
+func (UnimplementedAdminServiceServer) Stop(context.Context, *StopRequest) (*StopResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Stop not implemented")
+}
+func (UnimplementedAdminServiceServer) Rearm(context.Context, *RearmRequest) (*RearmResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Rearm not implemented")
+}
+func (UnimplementedAdminServiceServer) Panic(context.Context, *PanicRequest) (*PanicResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Panic not implemented")
 }
 func (UnimplementedAdminServiceServer) ListAudit(context.Context, *ListAuditRequest) (*ListAuditResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListAudit not implemented")
@@ -320,6 +404,96 @@ func _AdminService_GetAction_Handler(srv interface{}, ctx context.Context, dec f
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(AdminServiceServer).GetAction(ctx, req.(*GetActionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_Approve_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ApproveRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).Approve(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_Approve_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).Approve(ctx, req.(*ApproveRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_Reject_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RejectRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).Reject(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_Reject_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).Reject(ctx, req.(*RejectRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_Stop_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StopRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).Stop(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_Stop_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).Stop(ctx, req.(*StopRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_Rearm_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RearmRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).Rearm(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_Rearm_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).Rearm(ctx, req.(*RearmRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_Panic_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PanicRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).Panic(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_Panic_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).Panic(ctx, req.(*PanicRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -504,6 +678,26 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetAction",
 			Handler:    _AdminService_GetAction_Handler,
+		},
+		{
+			MethodName: "Approve",
+			Handler:    _AdminService_Approve_Handler,
+		},
+		{
+			MethodName: "Reject",
+			Handler:    _AdminService_Reject_Handler,
+		},
+		{
+			MethodName: "Stop",
+			Handler:    _AdminService_Stop_Handler,
+		},
+		{
+			MethodName: "Rearm",
+			Handler:    _AdminService_Rearm_Handler,
+		},
+		{
+			MethodName: "Panic",
+			Handler:    _AdminService_Panic_Handler,
 		},
 		{
 			MethodName: "ListAudit",

@@ -362,6 +362,225 @@ func (x *PolicyFiles) GetFiles() map[string][]byte {
 	return nil
 }
 
+// An emergency stop. With nothing to narrow it, it covers every proposal.
+type Stop struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its id.
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Scope         *StopScope             `protobuf:"bytes,2,opt,name=scope,proto3" json:"scope,omitempty"`
+	TrippedBy     string                 `protobuf:"bytes,3,opt,name=tripped_by,json=trippedBy,proto3" json:"tripped_by,omitempty"`
+	Reason        string                 `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	Time          *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=time,proto3" json:"time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Stop) Reset() {
+	*x = Stop{}
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Stop) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Stop) ProtoMessage() {}
+
+func (x *Stop) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Stop.ProtoReflect.Descriptor instead.
+func (*Stop) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Stop) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Stop) GetScope() *StopScope {
+	if x != nil {
+		return x.Scope
+	}
+	return nil
+}
+
+func (x *Stop) GetTrippedBy() string {
+	if x != nil {
+		return x.TrippedBy
+	}
+	return ""
+}
+
+func (x *Stop) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Stop) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+// A call is covered if it matches every field that is set.
+type StopScope struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	WritesOnly    bool                   `protobuf:"varint,1,opt,name=writes_only,json=writesOnly,proto3" json:"writes_only,omitempty"`
+	Principal     string                 `protobuf:"bytes,2,opt,name=principal,proto3" json:"principal,omitempty"`
+	Component     string                 `protobuf:"bytes,3,opt,name=component,proto3" json:"component,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StopScope) Reset() {
+	*x = StopScope{}
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StopScope) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StopScope) ProtoMessage() {}
+
+func (x *StopScope) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StopScope.ProtoReflect.Descriptor instead.
+func (*StopScope) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *StopScope) GetWritesOnly() bool {
+	if x != nil {
+		return x.WritesOnly
+	}
+	return false
+}
+
+func (x *StopScope) GetPrincipal() string {
+	if x != nil {
+		return x.Principal
+	}
+	return ""
+}
+
+func (x *StopScope) GetComponent() string {
+	if x != nil {
+		return x.Component
+	}
+	return ""
+}
+
+// The panic marker. An unlock keeps it, so that a replica which missed both the
+// panic and the unlock still finds that it has to end.
+type Panic struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Counts the panics ever.
+	Count int64 `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
+	// Whatever boots has the floor up.
+	Locked        bool                   `protobuf:"varint,2,opt,name=locked,proto3" json:"locked,omitempty"`
+	RaisedBy      string                 `protobuf:"bytes,3,opt,name=raised_by,json=raisedBy,proto3" json:"raised_by,omitempty"`
+	Reason        string                 `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	Time          *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=time,proto3" json:"time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Panic) Reset() {
+	*x = Panic{}
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Panic) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Panic) ProtoMessage() {}
+
+func (x *Panic) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Panic.ProtoReflect.Descriptor instead.
+func (*Panic) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Panic) GetCount() int64 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *Panic) GetLocked() bool {
+	if x != nil {
+		return x.Locked
+	}
+	return false
+}
+
+func (x *Panic) GetRaisedBy() string {
+	if x != nil {
+		return x.RaisedBy
+	}
+	return ""
+}
+
+func (x *Panic) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Panic) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
 var File_interlock_admin_v1_control_proto protoreflect.FileDescriptor
 
 const file_interlock_admin_v1_control_proto_rawDesc = "" +
@@ -394,7 +613,25 @@ const file_interlock_admin_v1_control_proto_rawDesc = "" +
 	"\n" +
 	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01BCZAgithub.com/interlock/interlock/gen/interlock/admin/v1;adminv1b\x06proto3"
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xb6\x01\n" +
+	"\x04Stop\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x123\n" +
+	"\x05scope\x18\x02 \x01(\v2\x1d.interlock.admin.v1.StopScopeR\x05scope\x12\x1d\n" +
+	"\n" +
+	"tripped_by\x18\x03 \x01(\tR\ttrippedBy\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\x12.\n" +
+	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"h\n" +
+	"\tStopScope\x12\x1f\n" +
+	"\vwrites_only\x18\x01 \x01(\bR\n" +
+	"writesOnly\x12\x1c\n" +
+	"\tprincipal\x18\x02 \x01(\tR\tprincipal\x12\x1c\n" +
+	"\tcomponent\x18\x03 \x01(\tR\tcomponent\"\x9a\x01\n" +
+	"\x05Panic\x12\x14\n" +
+	"\x05count\x18\x01 \x01(\x03R\x05count\x12\x16\n" +
+	"\x06locked\x18\x02 \x01(\bR\x06locked\x12\x1b\n" +
+	"\traised_by\x18\x03 \x01(\tR\braisedBy\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\x12.\n" +
+	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04timeBCZAgithub.com/interlock/interlock/gen/interlock/admin/v1;adminv1b\x06proto3"
 
 var (
 	file_interlock_admin_v1_control_proto_rawDescOnce sync.Once
@@ -408,26 +645,32 @@ func file_interlock_admin_v1_control_proto_rawDescGZIP() []byte {
 	return file_interlock_admin_v1_control_proto_rawDescData
 }
 
-var file_interlock_admin_v1_control_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_interlock_admin_v1_control_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_interlock_admin_v1_control_proto_goTypes = []any{
 	(*Component)(nil),             // 0: interlock.admin.v1.Component
 	(*Principal)(nil),             // 1: interlock.admin.v1.Principal
 	(*Token)(nil),                 // 2: interlock.admin.v1.Token
 	(*ActivePolicy)(nil),          // 3: interlock.admin.v1.ActivePolicy
 	(*PolicyFiles)(nil),           // 4: interlock.admin.v1.PolicyFiles
-	nil,                           // 5: interlock.admin.v1.PolicyFiles.FilesEntry
-	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(*Stop)(nil),                  // 5: interlock.admin.v1.Stop
+	(*StopScope)(nil),             // 6: interlock.admin.v1.StopScope
+	(*Panic)(nil),                 // 7: interlock.admin.v1.Panic
+	nil,                           // 8: interlock.admin.v1.PolicyFiles.FilesEntry
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
 }
 var file_interlock_admin_v1_control_proto_depIdxs = []int32{
 	2, // 0: interlock.admin.v1.Principal.tokens:type_name -> interlock.admin.v1.Token
-	6, // 1: interlock.admin.v1.Token.expires:type_name -> google.protobuf.Timestamp
-	6, // 2: interlock.admin.v1.ActivePolicy.since:type_name -> google.protobuf.Timestamp
-	5, // 3: interlock.admin.v1.PolicyFiles.files:type_name -> interlock.admin.v1.PolicyFiles.FilesEntry
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	9, // 1: interlock.admin.v1.Token.expires:type_name -> google.protobuf.Timestamp
+	9, // 2: interlock.admin.v1.ActivePolicy.since:type_name -> google.protobuf.Timestamp
+	8, // 3: interlock.admin.v1.PolicyFiles.files:type_name -> interlock.admin.v1.PolicyFiles.FilesEntry
+	6, // 4: interlock.admin.v1.Stop.scope:type_name -> interlock.admin.v1.StopScope
+	9, // 5: interlock.admin.v1.Stop.time:type_name -> google.protobuf.Timestamp
+	9, // 6: interlock.admin.v1.Panic.time:type_name -> google.protobuf.Timestamp
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_interlock_admin_v1_control_proto_init() }
@@ -441,7 +684,7 @@ func file_interlock_admin_v1_control_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_admin_v1_control_proto_rawDesc), len(file_interlock_admin_v1_control_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -448,11 +448,24 @@ type Action struct {
 	PolicyRevision string `protobuf:"bytes,14,opt,name=policy_revision,json=policyRevision,proto3" json:"policy_revision,omitempty"`
 	TraceId        string `protobuf:"bytes,15,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
 	// When the present state runs out.
-	Deadline      *timestamppb.Timestamp `protobuf:"bytes,16,opt,name=deadline,proto3" json:"deadline,omitempty"`
-	Outcome       Outcome                `protobuf:"varint,17,opt,name=outcome,proto3,enum=interlock.gate.v1.Outcome" json:"outcome,omitempty"`
-	Code          Code                   `protobuf:"varint,18,opt,name=code,proto3,enum=interlock.gate.v1.Code" json:"code,omitempty"`
-	Message       string                 `protobuf:"bytes,19,opt,name=message,proto3" json:"message,omitempty"`
-	Receipt       *Receipt               `protobuf:"bytes,20,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Deadline *timestamppb.Timestamp `protobuf:"bytes,16,opt,name=deadline,proto3" json:"deadline,omitempty"`
+	Outcome  Outcome                `protobuf:"varint,17,opt,name=outcome,proto3,enum=interlock.gate.v1.Outcome" json:"outcome,omitempty"`
+	Code     Code                   `protobuf:"varint,18,opt,name=code,proto3,enum=interlock.gate.v1.Code" json:"code,omitempty"`
+	Message  string                 `protobuf:"bytes,19,opt,name=message,proto3" json:"message,omitempty"`
+	Receipt  *Receipt               `protobuf:"bytes,20,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// The token that it was proposed with.
+	TokenId string `protobuf:"bytes,21,opt,name=token_id,json=tokenId,proto3" json:"token_id,omitempty"`
+	// What an approval is bound to. Set where one was asked for.
+	Digest string `protobuf:"bytes,22,opt,name=digest,proto3" json:"digest,omitempty"`
+	// How many distinct people must approve.
+	ApproversNeeded uint32      `protobuf:"varint,23,opt,name=approvers_needed,json=approversNeeded,proto3" json:"approvers_needed,omitempty"`
+	Approvals       []*Approval `protobuf:"bytes,24,rep,name=approvals,proto3" json:"approvals,omitempty"`
+	RunWhenApproved bool        `protobuf:"varint,25,opt,name=run_when_approved,json=runWhenApproved,proto3" json:"run_when_approved,omitempty"`
+	Intent          *Intent     `protobuf:"bytes,26,opt,name=intent,proto3" json:"intent,omitempty"`
+	// The action that this one takes back.
+	UndoOf string `protobuf:"bytes,27,opt,name=undo_of,json=undoOf,proto3" json:"undo_of,omitempty"`
+	// Why it needs approval.
+	AskedBecause  string `protobuf:"bytes,28,opt,name=asked_because,json=askedBecause,proto3" json:"asked_because,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -627,6 +640,257 @@ func (x *Action) GetReceipt() *Receipt {
 	return nil
 }
 
+func (x *Action) GetTokenId() string {
+	if x != nil {
+		return x.TokenId
+	}
+	return ""
+}
+
+func (x *Action) GetDigest() string {
+	if x != nil {
+		return x.Digest
+	}
+	return ""
+}
+
+func (x *Action) GetApproversNeeded() uint32 {
+	if x != nil {
+		return x.ApproversNeeded
+	}
+	return 0
+}
+
+func (x *Action) GetApprovals() []*Approval {
+	if x != nil {
+		return x.Approvals
+	}
+	return nil
+}
+
+func (x *Action) GetRunWhenApproved() bool {
+	if x != nil {
+		return x.RunWhenApproved
+	}
+	return false
+}
+
+func (x *Action) GetIntent() *Intent {
+	if x != nil {
+		return x.Intent
+	}
+	return nil
+}
+
+func (x *Action) GetUndoOf() string {
+	if x != nil {
+		return x.UndoOf
+	}
+	return ""
+}
+
+func (x *Action) GetAskedBecause() string {
+	if x != nil {
+		return x.AskedBecause
+	}
+	return ""
+}
+
+// One person's yes to an action's digest.
+type Approval struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Approver string                 `protobuf:"bytes,1,opt,name=approver,proto3" json:"approver,omitempty"`
+	// Revoking this token withdraws the approval.
+	TokenId       string                 `protobuf:"bytes,2,opt,name=token_id,json=tokenId,proto3" json:"token_id,omitempty"`
+	Time          *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=time,proto3" json:"time,omitempty"`
+	Expires       *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=expires,proto3" json:"expires,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Approval) Reset() {
+	*x = Approval{}
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Approval) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Approval) ProtoMessage() {}
+
+func (x *Approval) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Approval.ProtoReflect.Descriptor instead.
+func (*Approval) Descriptor() ([]byte, []int) {
+	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Approval) GetApprover() string {
+	if x != nil {
+		return x.Approver
+	}
+	return ""
+}
+
+func (x *Approval) GetTokenId() string {
+	if x != nil {
+		return x.TokenId
+	}
+	return ""
+}
+
+func (x *Approval) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *Approval) GetExpires() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Expires
+	}
+	return nil
+}
+
+// A contract in which the proposer says beforehand what it means to do. It
+// grants nothing, and a call that it doesn't name is refused.
+type Intent struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The version of this format: 1, which is also the default.
+	Version uint32 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
+	// In the proposer's own words.
+	Goal          string        `protobuf:"bytes,2,opt,name=goal,proto3" json:"goal,omitempty"`
+	Steps         []*IntentStep `protobuf:"bytes,3,rep,name=steps,proto3" json:"steps,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Intent) Reset() {
+	*x = Intent{}
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Intent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Intent) ProtoMessage() {}
+
+func (x *Intent) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Intent.ProtoReflect.Descriptor instead.
+func (*Intent) Descriptor() ([]byte, []int) {
+	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Intent) GetVersion() uint32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Intent) GetGoal() string {
+	if x != nil {
+		return x.Goal
+	}
+	return ""
+}
+
+func (x *Intent) GetSteps() []*IntentStep {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+type IntentStep struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Component string                 `protobuf:"bytes,1,opt,name=component,proto3" json:"component,omitempty"`
+	Tool      string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
+	// The proposer knows that this step can't be taken back.
+	Irreversible  bool `protobuf:"varint,3,opt,name=irreversible,proto3" json:"irreversible,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *IntentStep) Reset() {
+	*x = IntentStep{}
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *IntentStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*IntentStep) ProtoMessage() {}
+
+func (x *IntentStep) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use IntentStep.ProtoReflect.Descriptor instead.
+func (*IntentStep) Descriptor() ([]byte, []int) {
+	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *IntentStep) GetComponent() string {
+	if x != nil {
+		return x.Component
+	}
+	return ""
+}
+
+func (x *IntentStep) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *IntentStep) GetIrreversible() bool {
+	if x != nil {
+		return x.Irreversible
+	}
+	return false
+}
+
 type Transition struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	State         ActionState            `protobuf:"varint,1,opt,name=state,proto3,enum=interlock.gate.v1.ActionState" json:"state,omitempty"`
@@ -637,7 +901,7 @@ type Transition struct {
 
 func (x *Transition) Reset() {
 	*x = Transition{}
-	mi := &file_interlock_gate_v1_action_proto_msgTypes[2]
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -649,7 +913,7 @@ func (x *Transition) String() string {
 func (*Transition) ProtoMessage() {}
 
 func (x *Transition) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_action_proto_msgTypes[2]
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -662,7 +926,7 @@ func (x *Transition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transition.ProtoReflect.Descriptor instead.
 func (*Transition) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{2}
+	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Transition) GetState() ActionState {
@@ -696,7 +960,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_interlock_gate_v1_action_proto_msgTypes[3]
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -708,7 +972,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_action_proto_msgTypes[3]
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -721,7 +985,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{3}
+	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Receipt) GetEffect() Effect {
@@ -767,7 +1031,7 @@ const file_interlock_gate_v1_action_proto_rawDesc = "" +
 	"\aFinding\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x16\n" +
-	"\x06shadow\x18\x03 \x01(\bR\x06shadow\"\x84\x06\n" +
+	"\x06shadow\x18\x03 \x01(\bR\x06shadow\"\xba\b\n" +
 	"\x06Action\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\rR\aversion\x124\n" +
@@ -789,7 +1053,29 @@ const file_interlock_gate_v1_action_proto_rawDesc = "" +
 	"\aoutcome\x18\x11 \x01(\x0e2\x1a.interlock.gate.v1.OutcomeR\aoutcome\x12+\n" +
 	"\x04code\x18\x12 \x01(\x0e2\x17.interlock.gate.v1.CodeR\x04code\x12\x18\n" +
 	"\amessage\x18\x13 \x01(\tR\amessage\x124\n" +
-	"\areceipt\x18\x14 \x01(\v2\x1a.interlock.gate.v1.ReceiptR\areceipt\"r\n" +
+	"\areceipt\x18\x14 \x01(\v2\x1a.interlock.gate.v1.ReceiptR\areceipt\x12\x19\n" +
+	"\btoken_id\x18\x15 \x01(\tR\atokenId\x12\x16\n" +
+	"\x06digest\x18\x16 \x01(\tR\x06digest\x12)\n" +
+	"\x10approvers_needed\x18\x17 \x01(\rR\x0fapproversNeeded\x129\n" +
+	"\tapprovals\x18\x18 \x03(\v2\x1b.interlock.gate.v1.ApprovalR\tapprovals\x12*\n" +
+	"\x11run_when_approved\x18\x19 \x01(\bR\x0frunWhenApproved\x121\n" +
+	"\x06intent\x18\x1a \x01(\v2\x19.interlock.gate.v1.IntentR\x06intent\x12\x17\n" +
+	"\aundo_of\x18\x1b \x01(\tR\x06undoOf\x12#\n" +
+	"\rasked_because\x18\x1c \x01(\tR\faskedBecause\"\xa7\x01\n" +
+	"\bApproval\x12\x1a\n" +
+	"\bapprover\x18\x01 \x01(\tR\bapprover\x12\x19\n" +
+	"\btoken_id\x18\x02 \x01(\tR\atokenId\x12.\n" +
+	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x124\n" +
+	"\aexpires\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\"k\n" +
+	"\x06Intent\x12\x18\n" +
+	"\aversion\x18\x01 \x01(\rR\aversion\x12\x12\n" +
+	"\x04goal\x18\x02 \x01(\tR\x04goal\x123\n" +
+	"\x05steps\x18\x03 \x03(\v2\x1d.interlock.gate.v1.IntentStepR\x05steps\"b\n" +
+	"\n" +
+	"IntentStep\x12\x1c\n" +
+	"\tcomponent\x18\x01 \x01(\tR\tcomponent\x12\x12\n" +
+	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\"\n" +
+	"\firreversible\x18\x03 \x01(\bR\firreversible\"r\n" +
 	"\n" +
 	"Transition\x124\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x1e.interlock.gate.v1.ActionStateR\x05state\x12.\n" +
@@ -869,7 +1155,7 @@ func file_interlock_gate_v1_action_proto_rawDescGZIP() []byte {
 }
 
 var file_interlock_gate_v1_action_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_interlock_gate_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_interlock_gate_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_interlock_gate_v1_action_proto_goTypes = []any{
 	(Outcome)(0),                  // 0: interlock.gate.v1.Outcome
 	(Code)(0),                     // 1: interlock.gate.v1.Code
@@ -877,30 +1163,38 @@ var file_interlock_gate_v1_action_proto_goTypes = []any{
 	(Effect)(0),                   // 3: interlock.gate.v1.Effect
 	(*Finding)(nil),               // 4: interlock.gate.v1.Finding
 	(*Action)(nil),                // 5: interlock.gate.v1.Action
-	(*Transition)(nil),            // 6: interlock.gate.v1.Transition
-	(*Receipt)(nil),               // 7: interlock.gate.v1.Receipt
-	(*v1.Preview)(nil),            // 8: interlock.adapter.v1.Preview
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*v1.Undo)(nil),               // 10: interlock.adapter.v1.Undo
+	(*Approval)(nil),              // 6: interlock.gate.v1.Approval
+	(*Intent)(nil),                // 7: interlock.gate.v1.Intent
+	(*IntentStep)(nil),            // 8: interlock.gate.v1.IntentStep
+	(*Transition)(nil),            // 9: interlock.gate.v1.Transition
+	(*Receipt)(nil),               // 10: interlock.gate.v1.Receipt
+	(*v1.Preview)(nil),            // 11: interlock.adapter.v1.Preview
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*v1.Undo)(nil),               // 13: interlock.adapter.v1.Undo
 }
 var file_interlock_gate_v1_action_proto_depIdxs = []int32{
 	2,  // 0: interlock.gate.v1.Action.state:type_name -> interlock.gate.v1.ActionState
-	6,  // 1: interlock.gate.v1.Action.history:type_name -> interlock.gate.v1.Transition
-	8,  // 2: interlock.gate.v1.Action.preview:type_name -> interlock.adapter.v1.Preview
+	9,  // 1: interlock.gate.v1.Action.history:type_name -> interlock.gate.v1.Transition
+	11, // 2: interlock.gate.v1.Action.preview:type_name -> interlock.adapter.v1.Preview
 	4,  // 3: interlock.gate.v1.Action.findings:type_name -> interlock.gate.v1.Finding
-	9,  // 4: interlock.gate.v1.Action.deadline:type_name -> google.protobuf.Timestamp
+	12, // 4: interlock.gate.v1.Action.deadline:type_name -> google.protobuf.Timestamp
 	0,  // 5: interlock.gate.v1.Action.outcome:type_name -> interlock.gate.v1.Outcome
 	1,  // 6: interlock.gate.v1.Action.code:type_name -> interlock.gate.v1.Code
-	7,  // 7: interlock.gate.v1.Action.receipt:type_name -> interlock.gate.v1.Receipt
-	2,  // 8: interlock.gate.v1.Transition.state:type_name -> interlock.gate.v1.ActionState
-	9,  // 9: interlock.gate.v1.Transition.time:type_name -> google.protobuf.Timestamp
-	3,  // 10: interlock.gate.v1.Receipt.effect:type_name -> interlock.gate.v1.Effect
-	10, // 11: interlock.gate.v1.Receipt.undo:type_name -> interlock.adapter.v1.Undo
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	10, // 7: interlock.gate.v1.Action.receipt:type_name -> interlock.gate.v1.Receipt
+	6,  // 8: interlock.gate.v1.Action.approvals:type_name -> interlock.gate.v1.Approval
+	7,  // 9: interlock.gate.v1.Action.intent:type_name -> interlock.gate.v1.Intent
+	12, // 10: interlock.gate.v1.Approval.time:type_name -> google.protobuf.Timestamp
+	12, // 11: interlock.gate.v1.Approval.expires:type_name -> google.protobuf.Timestamp
+	8,  // 12: interlock.gate.v1.Intent.steps:type_name -> interlock.gate.v1.IntentStep
+	2,  // 13: interlock.gate.v1.Transition.state:type_name -> interlock.gate.v1.ActionState
+	12, // 14: interlock.gate.v1.Transition.time:type_name -> google.protobuf.Timestamp
+	3,  // 15: interlock.gate.v1.Receipt.effect:type_name -> interlock.gate.v1.Effect
+	13, // 16: interlock.gate.v1.Receipt.undo:type_name -> interlock.adapter.v1.Undo
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_interlock_gate_v1_action_proto_init() }
@@ -914,7 +1208,7 @@ func file_interlock_gate_v1_action_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_gate_v1_action_proto_rawDesc), len(file_interlock_gate_v1_action_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   4,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

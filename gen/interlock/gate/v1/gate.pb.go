@@ -11,6 +11,7 @@ import (
 	v11 "github.com/interlock/interlock/gen/interlock/tools/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -34,7 +35,11 @@ type ProposeRequest struct {
 	// Why the caller wants this, for approvers and the log.
 	Reason string `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
 	// Judge and preview, but change nothing.
-	DryRun        bool `protobuf:"varint,6,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	DryRun bool `protobuf:"varint,6,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// If the change needs approval, the gate runs it once that is given, with no Resume.
+	RunWhenApproved bool `protobuf:"varint,7,opt,name=run_when_approved,json=runWhenApproved,proto3" json:"run_when_approved,omitempty"`
+	// Needed for a change that can't be taken back.
+	Intent        *Intent `protobuf:"bytes,8,opt,name=intent,proto3" json:"intent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -111,6 +116,159 @@ func (x *ProposeRequest) GetDryRun() bool {
 	return false
 }
 
+func (x *ProposeRequest) GetRunWhenApproved() bool {
+	if x != nil {
+		return x.RunWhenApproved
+	}
+	return false
+}
+
+func (x *ProposeRequest) GetIntent() *Intent {
+	if x != nil {
+		return x.Intent
+	}
+	return nil
+}
+
+type ResumeRequest struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	ActionId string                 `protobuf:"bytes,1,opt,name=action_id,json=actionId,proto3" json:"action_id,omitempty"`
+	// How long to wait for the action to end, up to an hour. Left out: not at all.
+	Wait          *durationpb.Duration `protobuf:"bytes,2,opt,name=wait,proto3" json:"wait,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResumeRequest) Reset() {
+	*x = ResumeRequest{}
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResumeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResumeRequest) ProtoMessage() {}
+
+func (x *ResumeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResumeRequest.ProtoReflect.Descriptor instead.
+func (*ResumeRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ResumeRequest) GetActionId() string {
+	if x != nil {
+		return x.ActionId
+	}
+	return ""
+}
+
+func (x *ResumeRequest) GetWait() *durationpb.Duration {
+	if x != nil {
+		return x.Wait
+	}
+	return nil
+}
+
+// Its other fields mean what they do in a proposal.
+type UndoRequest struct {
+	state           protoimpl.MessageState `protogen:"open.v1"`
+	ActionId        string                 `protobuf:"bytes,1,opt,name=action_id,json=actionId,proto3" json:"action_id,omitempty"`
+	IdempotencyKey  string                 `protobuf:"bytes,2,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
+	Reason          string                 `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	DryRun          bool                   `protobuf:"varint,4,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	RunWhenApproved bool                   `protobuf:"varint,5,opt,name=run_when_approved,json=runWhenApproved,proto3" json:"run_when_approved,omitempty"`
+	// States the intent that the undo itself can't be taken back.
+	Irreversible  bool `protobuf:"varint,6,opt,name=irreversible,proto3" json:"irreversible,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UndoRequest) Reset() {
+	*x = UndoRequest{}
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UndoRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UndoRequest) ProtoMessage() {}
+
+func (x *UndoRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UndoRequest.ProtoReflect.Descriptor instead.
+func (*UndoRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *UndoRequest) GetActionId() string {
+	if x != nil {
+		return x.ActionId
+	}
+	return ""
+}
+
+func (x *UndoRequest) GetIdempotencyKey() string {
+	if x != nil {
+		return x.IdempotencyKey
+	}
+	return ""
+}
+
+func (x *UndoRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *UndoRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+func (x *UndoRequest) GetRunWhenApproved() bool {
+	if x != nil {
+		return x.RunWhenApproved
+	}
+	return false
+}
+
+func (x *UndoRequest) GetIrreversible() bool {
+	if x != nil {
+		return x.Irreversible
+	}
+	return false
+}
+
 type ProposeResponse struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Outcome Outcome                `protobuf:"varint,1,opt,name=outcome,proto3,enum=interlock.gate.v1.Outcome" json:"outcome,omitempty"`
@@ -136,7 +294,7 @@ type ProposeResponse struct {
 
 func (x *ProposeResponse) Reset() {
 	*x = ProposeResponse{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[1]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -148,7 +306,7 @@ func (x *ProposeResponse) String() string {
 func (*ProposeResponse) ProtoMessage() {}
 
 func (x *ProposeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[1]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -161,7 +319,7 @@ func (x *ProposeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProposeResponse.ProtoReflect.Descriptor instead.
 func (*ProposeResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{1}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ProposeResponse) GetOutcome() Outcome {
@@ -256,7 +414,7 @@ type ListToolsRequest struct {
 
 func (x *ListToolsRequest) Reset() {
 	*x = ListToolsRequest{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[2]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -268,7 +426,7 @@ func (x *ListToolsRequest) String() string {
 func (*ListToolsRequest) ProtoMessage() {}
 
 func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[2]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -281,7 +439,7 @@ func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{2}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{4}
 }
 
 type ListToolsResponse struct {
@@ -293,7 +451,7 @@ type ListToolsResponse struct {
 
 func (x *ListToolsResponse) Reset() {
 	*x = ListToolsResponse{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[3]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -305,7 +463,7 @@ func (x *ListToolsResponse) String() string {
 func (*ListToolsResponse) ProtoMessage() {}
 
 func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[3]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -318,7 +476,7 @@ func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{3}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ListToolsResponse) GetTools() []*Tool {
@@ -344,7 +502,7 @@ type Tool struct {
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[4]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -356,7 +514,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[4]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -369,7 +527,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{4}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Tool) GetName() string {
@@ -418,14 +576,26 @@ var File_interlock_gate_v1_gate_proto protoreflect.FileDescriptor
 
 const file_interlock_gate_v1_gate_proto_rawDesc = "" +
 	"\n" +
-	"\x1cinterlock/gate/v1/gate.proto\x12\x11interlock.gate.v1\x1a\"interlock/adapter/v1/preview.proto\x1a\x1einterlock/gate/v1/action.proto\x1a interlock/tools/v1/options.proto\"\xb9\x01\n" +
+	"\x1cinterlock/gate/v1/gate.proto\x12\x11interlock.gate.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\"interlock/adapter/v1/preview.proto\x1a\x1einterlock/gate/v1/action.proto\x1a interlock/tools/v1/options.proto\"\x98\x02\n" +
 	"\x0eProposeRequest\x12\x1c\n" +
 	"\tcomponent\x18\x01 \x01(\tR\tcomponent\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1b\n" +
 	"\targs_json\x18\x03 \x01(\tR\bargsJson\x12'\n" +
 	"\x0fidempotency_key\x18\x04 \x01(\tR\x0eidempotencyKey\x12\x16\n" +
 	"\x06reason\x18\x05 \x01(\tR\x06reason\x12\x17\n" +
-	"\adry_run\x18\x06 \x01(\bR\x06dryRun\"\xde\x03\n" +
+	"\adry_run\x18\x06 \x01(\bR\x06dryRun\x12*\n" +
+	"\x11run_when_approved\x18\a \x01(\bR\x0frunWhenApproved\x121\n" +
+	"\x06intent\x18\b \x01(\v2\x19.interlock.gate.v1.IntentR\x06intent\"[\n" +
+	"\rResumeRequest\x12\x1b\n" +
+	"\taction_id\x18\x01 \x01(\tR\bactionId\x12-\n" +
+	"\x04wait\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"\xd4\x01\n" +
+	"\vUndoRequest\x12\x1b\n" +
+	"\taction_id\x18\x01 \x01(\tR\bactionId\x12'\n" +
+	"\x0fidempotency_key\x18\x02 \x01(\tR\x0eidempotencyKey\x12\x16\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x17\n" +
+	"\adry_run\x18\x04 \x01(\bR\x06dryRun\x12*\n" +
+	"\x11run_when_approved\x18\x05 \x01(\bR\x0frunWhenApproved\x12\"\n" +
+	"\firreversible\x18\x06 \x01(\bR\firreversible\"\xde\x03\n" +
 	"\x0fProposeResponse\x124\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x1a.interlock.gate.v1.OutcomeR\aoutcome\x12+\n" +
 	"\x04code\x18\x02 \x01(\x0e2\x17.interlock.gate.v1.CodeR\x04code\x12\x18\n" +
@@ -453,9 +623,11 @@ const file_interlock_gate_v1_gate_proto_rawDesc = "" +
 	"schemaJson\x12\x1e\n" +
 	"\n" +
 	"components\x18\x06 \x03(\tR\n" +
-	"components2\xb7\x01\n" +
+	"components2\xd3\x02\n" +
 	"\vGateService\x12P\n" +
-	"\aPropose\x12!.interlock.gate.v1.ProposeRequest\x1a\".interlock.gate.v1.ProposeResponse\x12V\n" +
+	"\aPropose\x12!.interlock.gate.v1.ProposeRequest\x1a\".interlock.gate.v1.ProposeResponse\x12N\n" +
+	"\x06Resume\x12 .interlock.gate.v1.ResumeRequest\x1a\".interlock.gate.v1.ProposeResponse\x12J\n" +
+	"\x04Undo\x12\x1e.interlock.gate.v1.UndoRequest\x1a\".interlock.gate.v1.ProposeResponse\x12V\n" +
 	"\tListTools\x12#.interlock.gate.v1.ListToolsRequest\x1a$.interlock.gate.v1.ListToolsResponseBAZ?github.com/interlock/interlock/gen/interlock/gate/v1;gatev1b\x06proto3"
 
 var (
@@ -470,39 +642,49 @@ func file_interlock_gate_v1_gate_proto_rawDescGZIP() []byte {
 	return file_interlock_gate_v1_gate_proto_rawDescData
 }
 
-var file_interlock_gate_v1_gate_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_interlock_gate_v1_gate_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_interlock_gate_v1_gate_proto_goTypes = []any{
-	(*ProposeRequest)(nil),    // 0: interlock.gate.v1.ProposeRequest
-	(*ProposeResponse)(nil),   // 1: interlock.gate.v1.ProposeResponse
-	(*ListToolsRequest)(nil),  // 2: interlock.gate.v1.ListToolsRequest
-	(*ListToolsResponse)(nil), // 3: interlock.gate.v1.ListToolsResponse
-	(*Tool)(nil),              // 4: interlock.gate.v1.Tool
-	(Outcome)(0),              // 5: interlock.gate.v1.Outcome
-	(Code)(0),                 // 6: interlock.gate.v1.Code
-	(*Finding)(nil),           // 7: interlock.gate.v1.Finding
-	(*v1.Preview)(nil),        // 8: interlock.adapter.v1.Preview
-	(*Receipt)(nil),           // 9: interlock.gate.v1.Receipt
-	(v11.Effect)(0),           // 10: interlock.tools.v1.Effect
-	(v11.ApprovalClass)(0),    // 11: interlock.tools.v1.ApprovalClass
+	(*ProposeRequest)(nil),      // 0: interlock.gate.v1.ProposeRequest
+	(*ResumeRequest)(nil),       // 1: interlock.gate.v1.ResumeRequest
+	(*UndoRequest)(nil),         // 2: interlock.gate.v1.UndoRequest
+	(*ProposeResponse)(nil),     // 3: interlock.gate.v1.ProposeResponse
+	(*ListToolsRequest)(nil),    // 4: interlock.gate.v1.ListToolsRequest
+	(*ListToolsResponse)(nil),   // 5: interlock.gate.v1.ListToolsResponse
+	(*Tool)(nil),                // 6: interlock.gate.v1.Tool
+	(*Intent)(nil),              // 7: interlock.gate.v1.Intent
+	(*durationpb.Duration)(nil), // 8: google.protobuf.Duration
+	(Outcome)(0),                // 9: interlock.gate.v1.Outcome
+	(Code)(0),                   // 10: interlock.gate.v1.Code
+	(*Finding)(nil),             // 11: interlock.gate.v1.Finding
+	(*v1.Preview)(nil),          // 12: interlock.adapter.v1.Preview
+	(*Receipt)(nil),             // 13: interlock.gate.v1.Receipt
+	(v11.Effect)(0),             // 14: interlock.tools.v1.Effect
+	(v11.ApprovalClass)(0),      // 15: interlock.tools.v1.ApprovalClass
 }
 var file_interlock_gate_v1_gate_proto_depIdxs = []int32{
-	5,  // 0: interlock.gate.v1.ProposeResponse.outcome:type_name -> interlock.gate.v1.Outcome
-	6,  // 1: interlock.gate.v1.ProposeResponse.code:type_name -> interlock.gate.v1.Code
-	7,  // 2: interlock.gate.v1.ProposeResponse.findings:type_name -> interlock.gate.v1.Finding
-	8,  // 3: interlock.gate.v1.ProposeResponse.preview:type_name -> interlock.adapter.v1.Preview
-	9,  // 4: interlock.gate.v1.ProposeResponse.receipt:type_name -> interlock.gate.v1.Receipt
-	4,  // 5: interlock.gate.v1.ListToolsResponse.tools:type_name -> interlock.gate.v1.Tool
-	10, // 6: interlock.gate.v1.Tool.effect:type_name -> interlock.tools.v1.Effect
-	11, // 7: interlock.gate.v1.Tool.approval_class:type_name -> interlock.tools.v1.ApprovalClass
-	0,  // 8: interlock.gate.v1.GateService.Propose:input_type -> interlock.gate.v1.ProposeRequest
-	2,  // 9: interlock.gate.v1.GateService.ListTools:input_type -> interlock.gate.v1.ListToolsRequest
-	1,  // 10: interlock.gate.v1.GateService.Propose:output_type -> interlock.gate.v1.ProposeResponse
-	3,  // 11: interlock.gate.v1.GateService.ListTools:output_type -> interlock.gate.v1.ListToolsResponse
-	10, // [10:12] is the sub-list for method output_type
-	8,  // [8:10] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	7,  // 0: interlock.gate.v1.ProposeRequest.intent:type_name -> interlock.gate.v1.Intent
+	8,  // 1: interlock.gate.v1.ResumeRequest.wait:type_name -> google.protobuf.Duration
+	9,  // 2: interlock.gate.v1.ProposeResponse.outcome:type_name -> interlock.gate.v1.Outcome
+	10, // 3: interlock.gate.v1.ProposeResponse.code:type_name -> interlock.gate.v1.Code
+	11, // 4: interlock.gate.v1.ProposeResponse.findings:type_name -> interlock.gate.v1.Finding
+	12, // 5: interlock.gate.v1.ProposeResponse.preview:type_name -> interlock.adapter.v1.Preview
+	13, // 6: interlock.gate.v1.ProposeResponse.receipt:type_name -> interlock.gate.v1.Receipt
+	6,  // 7: interlock.gate.v1.ListToolsResponse.tools:type_name -> interlock.gate.v1.Tool
+	14, // 8: interlock.gate.v1.Tool.effect:type_name -> interlock.tools.v1.Effect
+	15, // 9: interlock.gate.v1.Tool.approval_class:type_name -> interlock.tools.v1.ApprovalClass
+	0,  // 10: interlock.gate.v1.GateService.Propose:input_type -> interlock.gate.v1.ProposeRequest
+	1,  // 11: interlock.gate.v1.GateService.Resume:input_type -> interlock.gate.v1.ResumeRequest
+	2,  // 12: interlock.gate.v1.GateService.Undo:input_type -> interlock.gate.v1.UndoRequest
+	4,  // 13: interlock.gate.v1.GateService.ListTools:input_type -> interlock.gate.v1.ListToolsRequest
+	3,  // 14: interlock.gate.v1.GateService.Propose:output_type -> interlock.gate.v1.ProposeResponse
+	3,  // 15: interlock.gate.v1.GateService.Resume:output_type -> interlock.gate.v1.ProposeResponse
+	3,  // 16: interlock.gate.v1.GateService.Undo:output_type -> interlock.gate.v1.ProposeResponse
+	5,  // 17: interlock.gate.v1.GateService.ListTools:output_type -> interlock.gate.v1.ListToolsResponse
+	14, // [14:18] is the sub-list for method output_type
+	10, // [10:14] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_interlock_gate_v1_gate_proto_init() }
@@ -517,7 +699,7 @@ func file_interlock_gate_v1_gate_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_gate_v1_gate_proto_rawDesc), len(file_interlock_gate_v1_gate_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

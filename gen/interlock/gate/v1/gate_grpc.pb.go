@@ -20,6 +20,8 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	GateService_Propose_FullMethodName   = "/interlock.gate.v1.GateService/Propose"
+	GateService_Resume_FullMethodName    = "/interlock.gate.v1.GateService/Resume"
+	GateService_Undo_FullMethodName      = "/interlock.gate.v1.GateService/Undo"
 	GateService_ListTools_FullMethodName = "/interlock.gate.v1.GateService/ListTools"
 )
 
@@ -31,6 +33,11 @@ const (
 type GateServiceClient interface {
 	// Asks to run a tool. A refusal is an ordinary response.
 	Propose(ctx context.Context, in *ProposeRequest, opts ...grpc.CallOption) (*ProposeResponse, error)
+	// Continues one of the caller's own actions: runs it if it is approved, and
+	// otherwise says how it stands. It is always safe to repeat.
+	Resume(ctx context.Context, in *ResumeRequest, opts ...grpc.CallOption) (*ProposeResponse, error)
+	// Proposes the change that takes a verified action back.
+	Undo(ctx context.Context, in *UndoRequest, opts ...grpc.CallOption) (*ProposeResponse, error)
 	// Lists the tools and components that the caller can use.
 	ListTools(ctx context.Context, in *ListToolsRequest, opts ...grpc.CallOption) (*ListToolsResponse, error)
 }
@@ -47,6 +54,26 @@ func (c *gateServiceClient) Propose(ctx context.Context, in *ProposeRequest, opt
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ProposeResponse)
 	err := c.cc.Invoke(ctx, GateService_Propose_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *gateServiceClient) Resume(ctx context.Context, in *ResumeRequest, opts ...grpc.CallOption) (*ProposeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ProposeResponse)
+	err := c.cc.Invoke(ctx, GateService_Resume_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *gateServiceClient) Undo(ctx context.Context, in *UndoRequest, opts ...grpc.CallOption) (*ProposeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ProposeResponse)
+	err := c.cc.Invoke(ctx, GateService_Undo_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +98,11 @@ func (c *gateServiceClient) ListTools(ctx context.Context, in *ListToolsRequest,
 type GateServiceServer interface {
 	// Asks to run a tool. A refusal is an ordinary response.
 	Propose(context.Context, *ProposeRequest) (*ProposeResponse, error)
+	// Continues one of the caller's own actions: runs it if it is approved, and
+	// otherwise says how it stands. It is always safe to repeat.
+	Resume(context.Context, *ResumeRequest) (*ProposeResponse, error)
+	// Proposes the change that takes a verified action back.
+	Undo(context.Context, *UndoRequest) (*ProposeResponse, error)
 	// Lists the tools and components that the caller can use.
 	ListTools(context.Context, *ListToolsRequest) (*ListToolsResponse, error)
 }
@@ -84,6 +116,12 @@ type UnimplementedGateServiceServer struct{}
 
 func (UnimplementedGateServiceServer) Propose(context.Context, *ProposeRequest) (*ProposeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Propose not implemented")
+}
+func (UnimplementedGateServiceServer) Resume(context.Context, *ResumeRequest) (*ProposeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Resume not implemented")
+}
+func (UnimplementedGateServiceServer) Undo(context.Context, *UndoRequest) (*ProposeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Undo not implemented")
 }
 func (UnimplementedGateServiceServer) ListTools(context.Context, *ListToolsRequest) (*ListToolsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListTools not implemented")
@@ -126,6 +164,42 @@ func _GateService_Propose_Handler(srv interface{}, ctx context.Context, dec func
 	return interceptor(ctx, in, info, handler)
 }
 
+func _GateService_Resume_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResumeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GateServiceServer).Resume(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GateService_Resume_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GateServiceServer).Resume(ctx, req.(*ResumeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _GateService_Undo_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UndoRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GateServiceServer).Undo(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GateService_Undo_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GateServiceServer).Undo(ctx, req.(*UndoRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _GateService_ListTools_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListToolsRequest)
 	if err := dec(in); err != nil {
@@ -154,6 +228,14 @@ var GateService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Propose",
 			Handler:    _GateService_Propose_Handler,
+		},
+		{
+			MethodName: "Resume",
+			Handler:    _GateService_Resume_Handler,
+		},
+		{
+			MethodName: "Undo",
+			Handler:    _GateService_Undo_Handler,
 		},
 		{
 			MethodName: "ListTools",

@@ -22,6 +22,7 @@ import (
 	"github.com/interlock/interlock/internal/tool"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/control"
+	"github.com/interlock/interlock/services/gate/internal/halt"
 	"github.com/interlock/interlock/services/gate/internal/identity"
 	"github.com/interlock/interlock/services/gate/internal/policy"
 	"github.com/interlock/interlock/services/gate/internal/refusal"
@@ -38,6 +39,7 @@ type Store interface {
 // Accessor is safe for concurrent use.
 type Accessor struct {
 	floor   floor.Floor
+	brake   *halt.Brake
 	policy  *policy.Active
 	store   Store
 	timeout time.Duration
@@ -45,8 +47,8 @@ type Accessor struct {
 }
 
 // New returns an accessor that gives an adapter timeout to answer each call.
-func New(writeFloor floor.Floor, active *policy.Active, s Store, keys *mtls.Keys, timeout time.Duration, log *slog.Logger) *Accessor {
-	return &Accessor{writeFloor, active, s, timeout, links{keys: keys, log: log, linger: 2 * timeout, open: map[string]*link{}}}
+func New(writeFloor floor.Floor, brake *halt.Brake, active *policy.Active, s Store, keys *mtls.Keys, timeout time.Duration, log *slog.Logger) *Accessor {
+	return &Accessor{writeFloor, brake, active, s, timeout, links{keys: keys, log: log, linger: 2 * timeout, open: map[string]*link{}}}
 }
 
 // Access is a principal's use of a tool on a component.
@@ -55,6 +57,10 @@ type Access struct {
 	Component, Tool, ArgsJSON string
 	// Namespaces are those that the access is known to touch.
 	Namespaces []string
+}
+
+func (a Access) as(effect tool.Effect) halt.Call {
+	return halt.Call{Principal: a.Who.Name, Component: a.Component, Effect: effect}
 }
 
 // admit is the role decision. It classifies the tool for itself.
@@ -92,7 +98,9 @@ func (a *Accessor) Read(ctx context.Context, access Access, record *audit.Record
 		return nil, err
 	}
 	pending := a.store.Append(record)
-	reply, err := ask(ctx, a.timeout, "Read", l.client.Read, &adapterv1.ReadRequest{Call: call})
+	stoppable, release := a.brake.Cancelling(ctx, access.as(tool.Read))
+	defer release()
+	reply, err := ask(stoppable, a.timeout, "Read", l.client.Read, &adapterv1.ReadRequest{Call: call})
 	pending.Wait(ctx)
 	if err == nil && !validJSON(reply.GetResultJson()) {
 		return nil, unusable(errors.New("the result is not JSON"))
@@ -106,6 +114,8 @@ func (a *Accessor) Preview(ctx context.Context, access Access) (*adapterv1.Previ
 	if err != nil {
 		return nil, err
 	}
+	ctx, release := a.brake.Cancelling(ctx, access.as(tool.Mutate))
+	defer release()
 	reply, err := ask(ctx, a.timeout, "Preview", l.client.Preview, &adapterv1.PreviewRequest{Call: call})
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/accessor"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	. "github.com/interlock/interlock/services/gate/internal/gatetest"
+	"github.com/interlock/interlock/services/gate/internal/halt"
 	"github.com/interlock/interlock/services/gate/internal/identity"
 	"github.com/interlock/interlock/services/gate/internal/ledger"
 	"github.com/interlock/interlock/services/gate/internal/policy"
@@ -35,7 +36,7 @@ func newBare(w *World, mode string) bare {
 	w.Must(err)
 	writeFloor, err := floor.Resolve(mode, false)
 	w.Must(err)
-	a := accessor.New(writeFloor, active, s, keys, 10*time.Second, log)
+	a := accessor.New(writeFloor, halt.NewBrake(s, s.Control(), log), active, s, keys, 10*time.Second, log)
 	w.T.Cleanup(func() {
 		w.Must(a.Close())
 		w.Must(s.Close())

@@ -2,6 +2,7 @@ package accessor
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -31,6 +32,9 @@ func ask[In any, Out interface{ GetFailure() *adapterv1.Failure }](ctx context.C
 	out, err := call(ctx, timeout, name, rpc, in)
 	switch {
 	case err != nil:
+		if stopped, ok := errors.AsType[*refusal.Error](context.Cause(ctx)); ok {
+			return none, stopped
+		}
 		return none, unusable(err)
 	case out.GetFailure() != nil:
 		return none, refusal.FromAdapter(out.GetFailure())

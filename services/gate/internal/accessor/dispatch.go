@@ -11,18 +11,21 @@ import (
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/internal/tool"
 	"github.com/interlock/interlock/services/gate/internal/control"
+	"github.com/interlock/interlock/services/gate/internal/halt"
 	"github.com/interlock/interlock/services/gate/internal/identity"
 	"github.com/interlock/interlock/services/gate/internal/refusal"
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
 
-// ErrPolicyMoved reports that the action was judged by a policy that is no
-// longer in force, and must be judged again.
-var ErrPolicyMoved = errors.New("the policy changed before the dispatch")
+// ErrJudgeAgain reports that a decision rests on something, such as a policy,
+// that is no longer in force.
+var ErrJudgeAgain = errors.New("the grounds of the decision changed before the dispatch")
 
 // Permit is the only way to an adapter's Apply. It exists only once the
 // action's record is durable, and works once.
 type Permit struct {
+	brake   *halt.Brake
+	call    halt.Call
 	link    *link
 	request *adapterv1.ApplyRequest
 }
@@ -42,7 +45,7 @@ func (a *Accessor) Dispatch(ctx context.Context, access Access, change store.Cha
 	call.ActionId = action.GetId()
 	action.Deadline = timestamppb.New(time.Now().Add(a.timeout))
 	change.Guard = func(state *control.State) error {
-		if err := stillAllowed(state, access, action); err != nil || callersGuard == nil {
+		if err := a.stillAllowed(state, access, action); err != nil || callersGuard == nil {
 			return err
 		}
 		return callersGuard(state)
@@ -50,10 +53,13 @@ func (a *Accessor) Dispatch(ctx context.Context, access Access, change store.Cha
 	if err := a.store.Commit(change); err != nil {
 		return nil, err
 	}
-	return &Permit{l, &adapterv1.ApplyRequest{Call: call, StateDigest: action.GetPreview().GetStateDigest(), Deadline: action.GetDeadline()}}, nil
+	return &Permit{a.brake, access.as(tool.Mutate), l, &adapterv1.ApplyRequest{Call: call, StateDigest: action.GetPreview().GetStateDigest(), Deadline: action.GetDeadline()}}, nil
 }
 
-func stillAllowed(state *control.State, access Access, action *gatev1.Action) error {
+func (a *Accessor) stillAllowed(state *control.State, access Access, action *gatev1.Action) error {
+	if err := a.brake.Check(state, access.as(tool.Mutate)); err != nil {
+		return err
+	}
 	if now, live := identity.Current(state, access.Who.Name, access.Who.TokenID); !live || !now.SameGroups(access.Who) {
 		return refusal.New(gatev1.Code_CODE_NOT_GRANTED, "the token of %s was revoked or has expired, or its groups changed", access.Who.Name)
 	}
@@ -61,7 +67,7 @@ func stillAllowed(state *control.State, access Access, action *gatev1.Action) er
 		return refusal.New(gatev1.Code_CODE_UNKNOWN_COMPONENT, "%s was taken out of service", access.Component)
 	}
 	if state.Policy.GetRevision() != action.GetPolicyRevision() {
-		return ErrPolicyMoved
+		return ErrJudgeAgain
 	}
 	return nil
 }
@@ -70,12 +76,27 @@ func stillAllowed(state *control.State, access Access, action *gatev1.Action) er
 func (p *Permit) Apply(ctx context.Context) *adapterv1.ApplyResponse {
 	request := p.request
 	p.request = nil
+	ctx, release := p.brake.Cancelling(ctx, p.call)
+	defer release()
+	if stopped := context.Cause(ctx); stopped != nil {
+		return &adapterv1.ApplyResponse{
+			Status:  adapterv1.ApplyStatus_APPLY_STATUS_NOT_APPLIED,
+			Failure: &adapterv1.Failure{Kind: adapterv1.FailureKind_FAILURE_KIND_STOPPED, Message: stopped.Error()},
+		}
+	}
 	reply, err := call(ctx, time.Until(request.GetDeadline().AsTime()), "Apply", p.link.client.Apply, request)
-	if err != nil {
-		return &adapterv1.ApplyResponse{Status: adapterv1.ApplyStatus_APPLY_STATUS_UNKNOWN, Failure: &adapterv1.Failure{Message: "the adapter's answer didn't arrive"}}
+	if err != nil && ctx.Err() != nil {
+		return Unknown("a stop cancelled it on its way")
+	} else if err != nil {
+		return Unknown("the adapter's answer didn't arrive")
 	}
 	if !validJSON(reply.GetResultJson()) {
 		reply.ResultJson = ""
 	}
 	return reply
+}
+
+// Unknown stands in for an answer to Apply that the gate doesn't have.
+func Unknown(why string) *adapterv1.ApplyResponse {
+	return &adapterv1.ApplyResponse{Status: adapterv1.ApplyStatus_APPLY_STATUS_UNKNOWN, Failure: &adapterv1.Failure{Message: why}}
 }

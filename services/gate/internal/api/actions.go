@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -12,23 +13,9 @@ import (
 	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/services/gate/internal/audit"
-	"github.com/interlock/interlock/services/gate/internal/identity"
-	"github.com/interlock/interlock/services/gate/internal/pipeline"
-	"github.com/interlock/interlock/services/gate/internal/policy"
+	"github.com/interlock/interlock/services/gate/internal/ledger"
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
-
-// view returns an action as a principal may see it, or nil.
-func (h *Handlers) view(who identity.Principal, action *gatev1.Action) *gatev1.Action {
-	switch bundle := h.Policy.Bundle(); {
-	case bundle.HasRight(who, policy.RightAudit) || bundle.MayApprove(who, action):
-		return action
-	case who.Name == action.GetPrincipal():
-		return pipeline.ProposersView(action)
-	default:
-		return nil
-	}
-}
 
 // GetAction returns one action. One that the caller may not see is not found.
 func (h *Handlers) GetAction(ctx context.Context, request *adminv1.GetActionRequest) (*adminv1.GetActionResponse, error) {
@@ -36,10 +23,10 @@ func (h *Handlers) GetAction(ctx context.Context, request *adminv1.GetActionRequ
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
-	if err != nil || h.view(caller(ctx), action) == nil {
+	if err != nil || h.Kernel.View(caller(ctx), action) == nil {
 		return nil, status.Errorf(codes.NotFound, "there is no action %s that you may see", audit.Name(request.GetActionId()))
 	}
-	return &adminv1.GetActionResponse{Action: h.view(caller(ctx), action)}, nil
+	return &adminv1.GetActionResponse{Action: h.Kernel.View(caller(ctx), action)}, nil
 }
 
 // ListActions returns a page of the actions that the caller may see.
@@ -47,6 +34,8 @@ func (h *Handlers) ListActions(ctx context.Context, request *adminv1.ListActions
 	const usual, most = 50, 1000
 	who, out := caller(ctx), &adminv1.ListActionsResponse{}
 	filter := store.ActionFilter{States: request.GetStates(), Principal: request.GetPrincipal(), Component: request.GetComponent(), Before: request.GetBefore()}
+	finished := func(state gatev1.ActionState) bool { return !ledger.Waiting(&gatev1.Action{State: state}) }
+	filter.Unfinished = len(filter.States) > 0 && !slices.ContainsFunc(filter.States, finished) // selects the small index
 	if !who.Human() {
 		filter.Principal = cmp.Or(filter.Principal, who.Name) // spares the search through everyone else's
 	}
@@ -54,7 +43,7 @@ func (h *Handlers) ListActions(ctx context.Context, request *adminv1.ListActions
 		if err != nil {
 			return nil, err
 		}
-		if action = h.view(who, action); action == nil {
+		if action = h.Kernel.View(who, action); action == nil {
 			continue
 		}
 		if out.More = len(out.GetActions()) == int(min(cmp.Or(request.GetLimit(), usual), most)); out.GetMore() {

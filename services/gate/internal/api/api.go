@@ -28,6 +28,16 @@ func (h *Handlers) Propose(ctx context.Context, request *gatev1.ProposeRequest) 
 	return h.Kernel.Propose(ctx, caller(ctx), request), nil
 }
 
+// Resume continues an action.
+func (h *Handlers) Resume(ctx context.Context, request *gatev1.ResumeRequest) (*gatev1.ProposeResponse, error) {
+	return h.Kernel.Resume(ctx, caller(ctx), request), nil
+}
+
+// Undo proposes to take an action back.
+func (h *Handlers) Undo(ctx context.Context, request *gatev1.UndoRequest) (*gatev1.ProposeResponse, error) {
+	return h.Kernel.Undo(ctx, caller(ctx), request), nil
+}
+
 // ListTools lists what the caller can use.
 func (h *Handlers) ListTools(ctx context.Context, _ *gatev1.ListToolsRequest) (*gatev1.ListToolsResponse, error) {
 	tools, err := h.Kernel.Tools(caller(ctx))

@@ -28,8 +28,8 @@ const rightSelf = "self"
 // and the limit on calls in flight.
 type Door struct {
 	parts    pipeline.Parts
-	rights   map[string]string // by full method name
-	inFlight atomic.Int64
+	rights   map[string]string      // by full method name
+	inFlight [2][lanes]atomic.Int64 // for agents, and for people
 	failures signInFailures
 }
 
@@ -62,9 +62,11 @@ func (d *Door) Intercept(ctx context.Context, request any, info *grpc.UnaryServe
 	if err != nil {
 		return nil, err
 	}
-	defer d.inFlight.Add(-1)
-	if d.inFlight.Add(1) > int64(d.parts.Config.Limits.CallsInFlight) {
-		return nil, status.Error(codes.ResourceExhausted, "the gate is at its limit of calls in flight and did nothing; try again shortly")
+	if count := d.counter(who, info.FullMethod); count != nil {
+		defer count.Add(-1)
+		if count.Add(1) > int64(d.parts.Config.Limits.CallsInFlight) {
+			return nil, status.Error(codes.ResourceExhausted, "the gate is at its limit of calls in flight and did nothing; try again shortly")
+		}
 	}
 	ctx = context.WithValue(telemetry.Extract(ctx), callerKey{}, who)
 	if err = d.authorize(who, info.FullMethod); err == nil {
@@ -76,6 +78,34 @@ func (d *Door) Intercept(ctx context.Context, request any, info *grpc.UnaryServe
 		d.parts.Store.Append(record).Wait(ctx)
 	}
 	return response, err
+}
+
+// Each kind of call has the limit to itself, so that neither a flood of
+// proposals nor agents that wait keep a person from deciding.
+const (
+	proposing = iota
+	waiting
+	governing
+	lanes
+)
+
+// counter returns nil for the calls that are never shed.
+func (d *Door) counter(who identity.Principal, method string) *atomic.Int64 {
+	counts := &d.inFlight[0]
+	if who.Human() {
+		counts = &d.inFlight[1]
+	}
+	switch method {
+	case gatev1.GateService_Propose_FullMethodName, gatev1.GateService_Undo_FullMethodName:
+		return &counts[proposing]
+	case gatev1.GateService_Resume_FullMethodName:
+		return &counts[waiting]
+	case adminv1.AdminService_Stop_FullMethodName, adminv1.AdminService_Panic_FullMethodName:
+		if who.Human() {
+			return nil
+		}
+	}
+	return &counts[governing]
 }
 
 func (d *Door) authenticate(ctx context.Context) (identity.Principal, error) {

@@ -23,6 +23,7 @@ func (h *Handlers) Status(ctx context.Context, _ *adminv1.StatusRequest) (*admin
 			return admin || c.GetPromoted() && bundle.Knows(who, c.GetName())
 		}),
 	}
+	out.Stops = h.stopsShownTo(who)
 	if err := h.Store.Problem(); err != nil {
 		out.StoreError = err.Error()
 	}

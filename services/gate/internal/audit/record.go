@@ -74,6 +74,16 @@ func Name(name string) string {
 	return name
 }
 
+// MaxWords is the most bytes that are kept of a caller's free text.
+const MaxWords = 4 << 10
+
+// Words makes free text fit to store: bounded and free of secrets.
+func Words(text string) string {
+	// Redact before the last cut, or that could leave part of a secret unrecognised.
+	text = redact.Redactor{}.Text(text[:min(len(text), 2*MaxWords)])
+	return strings.ToValidUTF8(text[:min(len(text), MaxWords)], "")
+}
+
 // Short gives an enum's value without its prefix: CODE_WRITE_FLOOR becomes
 // WRITE_FLOOR, and an unspecified value "".
 func Short(value fmt.Stringer) string {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -19,7 +21,11 @@ import (
 )
 
 func (a *app) callCommand() *cobra.Command {
-	request := &gatev1.ProposeRequest{}
+	var (
+		request      = &gatev1.ProposeRequest{}
+		irreversible bool
+		wait         time.Duration
+	)
 	command := a.remote("call COMPONENT TOOL [JSON|@FILE|-]", "Propose a call", takes(2, 3), func(ctx context.Context, gate *client.Client, args []string) (err error) {
 		request.Component, request.Tool = args[0], args[1]
 		if len(args) == 3 {
@@ -27,14 +33,30 @@ func (a *app) callCommand() *cobra.Command {
 				return err
 			}
 		}
-		return a.answer(gate.Propose(ctx, request))
+		if irreversible {
+			step := &gatev1.IntentStep{Component: args[0], Tool: args[1], Irreversible: true}
+			request.Intent = &gatev1.Intent{Goal: cmp.Or(request.GetReason(), args[1]+" on "+args[0]), Steps: []*gatev1.IntentStep{step}}
+		}
+		return a.await(ctx, gate, wait)(gate.Propose(ctx, request))
 	})
-	command.Long = "Propose a call.\n\nThe exit code is 0 for OK and VERIFIED, 2 for REFUSED, 3 for NEEDS_APPROVAL,\n4 for any other outcome, and 1 for an error."
 	command.ValidArgsFunction = a.completeCall
-	command.Flags().StringVar(&request.IdempotencyKey, "key", "", "an idempotency key: a repeat with it returns the same action")
-	command.Flags().StringVar(&request.Reason, "reason", "", "why, for approvers and the log")
-	command.Flags().BoolVar(&request.DryRun, "dry-run", false, "judge and preview, but change nothing")
-	return command
+	proposalFlags{&request.IdempotencyKey, &request.Reason, &request.DryRun, &request.RunWhenApproved, &irreversible}.add(command)
+	return answering(command, &wait)
+}
+
+// proposalFlags are the options that a call and an undo share.
+type proposalFlags struct {
+	key, reason                           *string
+	dryRun, runWhenApproved, irreversible *bool
+}
+
+func (f proposalFlags) add(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(f.key, "key", "", "an idempotency key: a repeat with it returns the same action")
+	flags.StringVar(f.reason, "reason", "", "why, for approvers and the log")
+	flags.BoolVar(f.dryRun, "dry-run", false, "judge and preview, but change nothing")
+	flags.BoolVar(f.runWhenApproved, "run-when-approved", false, "let the gate run it as soon as it is approved")
+	flags.BoolVar(f.irreversible, "irreversible", false, "state that you mean a change that can't be taken back")
 }
 
 func (a *app) readArguments(argument string) (string, error) {
@@ -59,23 +81,6 @@ func (a *app) readArguments(argument string) (string, error) {
 		return "", errors.New("the arguments are not UTF-8 text")
 	}
 	return withoutBOM(text), nil
-}
-
-// answer prints the gate's answer, and returns the exit code for its outcome.
-func (a *app) answer(answer *gatev1.ProposeResponse, err error) error {
-	if err := a.reply(answer, err, func() { a.print.Answer(answer) }); err != nil {
-		return err
-	}
-	switch answer.GetOutcome() {
-	case gatev1.Outcome_OUTCOME_OK, gatev1.Outcome_OUTCOME_VERIFIED:
-		return nil
-	case gatev1.Outcome_OUTCOME_REFUSED:
-		return exitCode(2)
-	case gatev1.Outcome_OUTCOME_NEEDS_APPROVAL:
-		return exitCode(3)
-	default:
-		return exitCode(4)
-	}
 }
 
 // completeCall offers the components, and then the tools, that the caller can use.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/interlock/interlock/internal/process"
 	"github.com/interlock/interlock/internal/telemetry"
 	"github.com/interlock/interlock/services/gate/internal/config"
+	"github.com/interlock/interlock/services/gate/internal/halt"
 	"github.com/interlock/interlock/services/gate/internal/install"
 	"github.com/interlock/interlock/services/gate/internal/server"
 	"github.com/interlock/interlock/services/gate/internal/up"
@@ -28,6 +31,13 @@ func (p *ports) override(c *config.Config) {
 	c.Listen, c.GRPCListen = cmp.Or(p.http, c.Listen), cmp.Or(p.grpc, c.GRPCListen)
 }
 
+// panicSignals is called first of all, so that a signal during the boot is kept.
+func panicSignals() <-chan os.Signal {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGUSR1)
+	return signals
+}
+
 func (a *app) upCommand() *cobra.Command {
 	var listen ports
 	command := &cobra.Command{
@@ -35,13 +45,14 @@ func (a *app) upCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx, stop := process.Start(command.Context())
 			defer stop()
+			panics := panicSignals()
 			dir := install.Dir(args[0])
 			settings, err := dir.Config()
 			if err != nil {
 				return err
 			}
 			listen.override(settings)
-			return up.Run(ctx, up.Options{Dir: dir, Config: settings, Log: process.Logger("up"), Ready: func(url string) { a.greet(dir, url) }})
+			return up.Run(ctx, up.Options{Dir: dir, Config: settings, Panics: panics, Log: process.Logger("up"), Ready: func(url string) { a.greet(dir, url) }})
 		},
 	}
 	listen.addFlags(command)
@@ -72,6 +83,7 @@ func (a *app) serveCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			ctx, stop := process.Start(command.Context())
 			defer stop()
+			panics := panicSignals()
 			if os.Getenv("INTERLOCK_DATABASE_URL") != "" {
 				// Ignoring it would give each replica a ledger and a log of its own.
 				return errors.New("INTERLOCK_DATABASE_URL is set, but this version keeps its state only in SQLite; unset it")
@@ -92,6 +104,10 @@ func (a *app) serveCommand() *cobra.Command {
 				return err
 			}
 			defer func() { err = errors.Join(err, gate.Close()) }()
+			go func() {
+				<-panics
+				gate.Panic(ctx, "SIGUSR1")
+			}()
 			httpListener, httpErr := process.Listen(ctx, settings.Listen)
 			grpcListener, grpcErr := process.Listen(ctx, settings.GRPCListen)
 			if err := errors.Join(httpErr, grpcErr); err != nil {
@@ -100,7 +116,11 @@ func (a *app) serveCommand() *cobra.Command {
 			if supervised {
 				up.Follow(ctx, gate, a.stdin, command.OutOrStdout(), stop, log)
 			}
-			return gate.Serve(ctx, httpListener, grpcListener)
+			if err = gate.Serve(ctx, httpListener, grpcListener); errors.Is(err, halt.ErrPanicked) {
+				log.ErrorContext(ctx, err.Error())
+				return exitCode(up.PanicExitCode)
+			}
+			return err
 		},
 	}
 	listen.addFlags(command)

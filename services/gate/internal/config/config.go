@@ -26,6 +26,7 @@ type Config struct {
 	AdapterTLS  mtls.Files   `yaml:"adapter_tls"`
 	Policy      Policy       `yaml:"policy"`
 	Store       Store        `yaml:"store"`
+	Approvals   Approvals    `yaml:"approvals"`
 	Limits      Limits       `yaml:"limits"`
 	FirstTokens []FirstToken `yaml:"first_tokens"`
 
@@ -50,6 +51,12 @@ type Store struct {
 	Path        string        `yaml:"path"`
 	Grace       time.Duration `yaml:"grace"`
 	BufferBytes int           `yaml:"buffer_bytes"`
+}
+
+// Approvals say how long an approval holds once it is given, and how long a request waits for one.
+type Approvals struct {
+	Life        time.Duration `yaml:"life"`
+	RequestLife time.Duration `yaml:"request_life"`
 }
 
 // Limits bound each call.
@@ -85,6 +92,7 @@ func Default() *Config {
 		AdapterTLS: mtls.Files{CA: "ca/ca.crt", Cert: "ca/gate.crt", Key: "ca/gate.key"},
 		Policy:     Policy{Folder: "policy"},
 		Store:      Store{Path: "interlock.db", Grace: 5 * time.Minute, BufferBytes: 32 << 20},
+		Approvals:  Approvals{Life: 5 * time.Minute, RequestLife: time.Hour},
 		Limits: Limits{
 			ArgumentBytes: 1 << 20,
 			ArgumentDepth: 64,

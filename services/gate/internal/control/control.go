@@ -20,6 +20,9 @@ type State struct {
 	Components map[string]*adminv1.Component
 	// Policy is nil until the first bundle is activated.
 	Policy *adminv1.ActivePolicy
+	Stops  []*adminv1.Stop
+	// Panic is nil until the first panic.
+	Panic *adminv1.Panic
 
 	holders map[[sha256.Size]byte]holder
 }
@@ -50,6 +53,10 @@ func New(version int64, objects []proto.Message) (*State, error) {
 			s.Components[o.GetName()] = o
 		case *adminv1.ActivePolicy:
 			s.Policy = o
+		case *adminv1.Stop:
+			s.Stops = append(s.Stops, o)
+		case *adminv1.Panic:
+			s.Panic = o
 		default:
 			// It might restrict something, so it can't be ignored.
 			return nil, fmt.Errorf("unknown control object %s", proto.MessageName(object))

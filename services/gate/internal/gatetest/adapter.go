@@ -110,3 +110,16 @@ func (t tap) Apply(ctx context.Context, in *adapterv1.ApplyRequest) (*adapterv1.
 func (t tap) Observe(ctx context.Context, in *adapterv1.ObserveRequest) (*adapterv1.ObserveResponse, error) {
 	return either(t.count("Observe").Observe, t.Real.Observe)(ctx, in)
 }
+
+// HoldApplies keeps each Apply waiting until it is released or cancelled.
+func (a *Adapter) HoldApplies() (release func()) {
+	held, release := context.WithCancel(context.Background())
+	a.Hook(Hooks{Apply: func(ctx context.Context, in *adapterv1.ApplyRequest) (*adapterv1.ApplyResponse, error) {
+		select {
+		case <-held.Done():
+		case <-ctx.Done():
+		}
+		return a.Real.Apply(ctx, in)
+	}})
+	return release
+}

@@ -19,6 +19,8 @@ type Replica struct {
 	URL, GRPCAddress string
 	// Stop shuts the gate down and returns what Serve did. It can be called again.
 	Stop func() error
+	// Ended is closed once the gate has ended, for whatever reason.
+	Ended <-chan struct{}
 
 	world   *World
 	mu      sync.Mutex
@@ -37,10 +39,13 @@ func (w *World) Start(mode string) *Replica {
 	w.Must(err)
 	w.Must(gate.Adopt(ctx, map[string]string{mtls.Adapter("demo"): w.Adapter.Address}))
 	httpListener, grpcListener := w.listen(), w.listen()
-	ended := make(chan error, 1)
-	go func() { ended <- errors.Join(gate.Serve(ctx, httpListener, grpcListener), gate.Close()) }()
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		err = errors.Join(gate.Serve(ctx, httpListener, grpcListener), gate.Close())
+	}()
 
-	r := &Replica{URL: "http://" + httpListener.Addr().String(), GRPCAddress: grpcListener.Addr().String(), world: w, callers: map[string]*Caller{}}
+	r := &Replica{URL: "http://" + httpListener.Addr().String(), GRPCAddress: grpcListener.Addr().String(), Ended: ended, world: w, callers: map[string]*Caller{}}
 	r.Stop = sync.OnceValue(func() error {
 		r.mu.Lock()
 		for _, caller := range r.callers {
@@ -48,7 +53,8 @@ func (w *World) Start(mode string) *Replica {
 		}
 		r.mu.Unlock()
 		cancel()
-		return <-ended
+		<-ended
+		return err
 	})
 	w.T.Cleanup(func() { _ = r.Stop() })
 	return r

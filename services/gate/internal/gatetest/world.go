@@ -233,3 +233,13 @@ func (w *World) git(folder string, args ...string) string {
 	}
 	return strings.TrimSpace(string(output))
 }
+
+// Contains ends the test unless text has each part.
+func (w *World) Contains(text string, parts ...string) {
+	w.T.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			w.T.Fatalf("want %q in:\n%s", part, text)
+		}
+	}
+}

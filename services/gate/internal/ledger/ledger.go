@@ -36,7 +36,7 @@ var moves = map[gatev1.ActionState][]gatev1.ActionState{
 	Requested:        {PolicyChecked},
 	PolicyChecked:    {AwaitingApproval, Executing},
 	AwaitingApproval: {Approved, Refused, Expired},
-	Approved:         {Executing, Refused, Expired},
+	Approved:         {Executing, AwaitingApproval, Refused, Expired},
 	Executing:        {Verifying},
 	Verifying:        {Completed},
 }
@@ -71,6 +71,11 @@ func Waiting(action *gatev1.Action) bool {
 // Running reports whether an action was dispatched and has no receipt yet.
 func Running(action *gatev1.Action) bool {
 	return action.GetState() == Executing || action.GetState() == Verifying
+}
+
+// Overdue reports whether an action's present state has run out.
+func Overdue(action *gatev1.Action) bool {
+	return action.GetDeadline() != nil && !time.Now().Before(action.GetDeadline().AsTime())
 }
 
 // IdempotencyKey scopes a caller's key to its principal.

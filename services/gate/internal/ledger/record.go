@@ -5,6 +5,9 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/audit"
 )
 
+// Settler is recorded for what the gate does to an action of its own accord.
+const Settler = "system:settle"
+
 // Record tells of an event in an action's life, with the action's outcome as it then stands.
 func Record(kind, by string, action *gatev1.Action, detail any) *audit.Record {
 	if detail == nil {

@@ -11,6 +11,8 @@ import (
 	"github.com/interlock/interlock/internal/adapterconfig"
 	"github.com/interlock/interlock/internal/redact"
 	"github.com/interlock/interlock/services/gate/internal/audit"
+	"github.com/interlock/interlock/services/gate/internal/identity"
+	"github.com/interlock/interlock/services/gate/internal/policy"
 	"github.com/interlock/interlock/services/gate/internal/refusal"
 )
 
@@ -20,6 +22,7 @@ func (k *Kernel) refuse(ctx context.Context, p *proposal, err error) *gatev1.Pro
 	if refused.Code == gatev1.Code_CODE_INTERNAL {
 		k.parts.Log.ErrorContext(ctx, "a proposal was refused for an internal error", "trace_id", p.traceID, "error", redact.Redactor{}.Text(err.Error()))
 	}
+	p.action = nil // it was not written
 	k.parts.Store.Append(p.record("refusal", audit.Short(refused.Outcome()), refused)).Wait(ctx)
 	answer := p.response(refused.Outcome(), refused.Message)
 	answer.Code, answer.Layer = refused.Code, p.layer
@@ -50,12 +53,21 @@ func answerFor(action *gatev1.Action) *gatev1.ProposeResponse {
 	}
 }
 
-// ProposersView is an action without what its proposer may not see.
-func ProposersView(action *gatev1.Action) *gatev1.Action {
+// View returns an action as a principal may see it, or nil.
+func (k *Kernel) View(who identity.Principal, action *gatev1.Action) *gatev1.Action {
+	if bundle := k.parts.Policy.Bundle(); bundle.HasRight(who, policy.RightAudit) || bundle.MayApprove(who, action) {
+		return action
+	}
+	if who.Name != action.GetPrincipal() {
+		return nil
+	}
 	view := proto.CloneOf(action)
 	view.Findings = shownFindings(view.GetFindings(), view.GetWithheld())
 	view.Preview = shownPreview(view.GetPreview(), view.GetWithheld())
 	view.Receipt = shownReceipt(view.GetReceipt(), view.GetWithheld())
+	if view.GetWithheld() && view.GetUndoOf() != "" {
+		view.ArgsJson = "" // they hold the state before
+	}
 	return view
 }
 

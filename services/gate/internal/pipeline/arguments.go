@@ -3,16 +3,16 @@ package pipeline
 import (
 	"context"
 
+	"google.golang.org/protobuf/proto"
+
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/internal/redact"
 	"github.com/interlock/interlock/internal/tool"
+	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/refusal"
 )
 
-const (
-	maxReasonBytes = 4 << 10
-	maxKeyBytes    = 256
-)
+const maxKeyBytes = 256
 
 func (k *Kernel) decodeArguments(_ context.Context, p *proposal) error {
 	limits := k.parts.Config.Limits
@@ -21,16 +21,19 @@ func (k *Kernel) decodeArguments(_ context.Context, p *proposal) error {
 		limit      int
 	}{
 		{"args_json", p.request.GetArgsJson(), limits.ArgumentBytes},
-		{"reason", p.request.GetReason(), maxReasonBytes},
+		{"reason", p.request.GetReason(), audit.MaxWords},
+		{"intent.goal", p.request.GetIntent().GetGoal(), audit.MaxWords},
 		{"idempotency_key", p.request.GetIdempotencyKey(), maxKeyBytes},
 	} {
 		if len(field.text) > field.limit {
 			return invalid("%s: %d bytes is over the limit of %d", field.name, len(field.text), field.limit)
 		}
 	}
-	// Ignoring a field from a newer client could run what was meant not to run.
-	if len(p.request.ProtoReflect().GetUnknown()) > 0 {
-		return invalid("the request has a field that this gate doesn't know; upgrade the gate")
+	if err := knowsAllOf(p.request); err != nil {
+		return err
+	}
+	if err := p.readIntent(); err != nil {
+		return err
 	}
 	args, err := p.row.Decode(p.request.GetArgsJson(), limits.ArgumentDepth)
 	if err != nil {
@@ -42,6 +45,14 @@ func (k *Kernel) decodeArguments(_ context.Context, p *proposal) error {
 		return invalid("args_json: holds what looks like a token, a private key or a password in a URL; a change can't carry a secret")
 	}
 	p.args, p.argsJSON = args, canonical
+	return nil
+}
+
+// knowsAllOf refuses a field from a newer client: ignoring it could run what was meant not to run.
+func knowsAllOf(message proto.Message) error {
+	if len(message.ProtoReflect().GetUnknown()) > 0 {
+		return invalid("the request has a field that this gate doesn't know; upgrade the gate")
+	}
 	return nil
 }
 

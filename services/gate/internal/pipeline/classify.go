@@ -8,6 +8,7 @@ import (
 	"github.com/interlock/interlock/gen/table"
 	"github.com/interlock/interlock/internal/tool"
 	"github.com/interlock/interlock/services/gate/internal/audit"
+	"github.com/interlock/interlock/services/gate/internal/halt"
 	"github.com/interlock/interlock/services/gate/internal/refusal"
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
@@ -25,6 +26,16 @@ func (k *Kernel) checkFloor(context.Context, *proposal) error {
 		return refusal.New(gatev1.Code_CODE_WRITE_FLOOR, "the write floor is %s", k.parts.Floor)
 	}
 	return nil
+}
+
+func (k *Kernel) checkStop(_ context.Context, p *proposal) error {
+	call := halt.Call{Principal: p.who.Name, Effect: p.row.Effect}
+	state := k.parts.Store.Control() // later than the pass's own
+	// A stop on a component must not tell a stranger that it exists.
+	if len(state.Stops) > 0 && p.bundle.Knows(p.who, p.component()) {
+		call.Component = p.component()
+	}
+	return k.parts.Brake.Check(state, call)
 }
 
 // checkStore refuses mutations as soon as the store fails. Reads go on from the

@@ -3,34 +3,37 @@ package pipeline
 import (
 	"context"
 	"strings"
-	"time"
 
-	"google.golang.org/protobuf/types/known/timestamppb"
+	"google.golang.org/protobuf/proto"
 
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/internal/tool"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/ledger"
-	"github.com/interlock/interlock/services/gate/internal/store"
 )
 
-// decide lets a change go on only under standing authority, with no class and
-// no rule asking for a person.
+// decide lets a change go on with the approvals that it needs, or else under
+// standing authority, where no class and no rule asks for a person.
 func (k *Kernel) decide(ctx context.Context, p *proposal) error {
+	if err := k.checkStop(ctx, p); err != nil {
+		return err
+	}
 	in := p.ruleInput()
 	in.Preview = p.preview
-	asking, err := k.askRules(p, in)
+	judgement, err := k.askRules(p, in)
 	if err != nil {
 		return err
 	}
-	reasons := p.reasonsToAsk(asking)
-	switch {
-	case p.request.GetDryRun():
+	reasons := p.reasonsToAsk(judgement.Approvals)
+	if p.request.GetDryRun() {
 		k.answerDryRun(ctx, p, reasons)
-	case reasons != "":
-		return k.requestApproval(p, reasons)
+		return nil
 	}
-	return nil
+	p.action = p.judgedAction()
+	if reasons == "" && p.stored == nil {
+		return nil
+	}
+	return k.requireApprovals(ctx, p, reasons, max(1, judgement.Approvers))
 }
 
 func (p *proposal) reasonsToAsk(rules []*gatev1.Finding) string {
@@ -47,7 +50,7 @@ func (p *proposal) reasonsToAsk(rules []*gatev1.Finding) string {
 	if len(rules) > 0 {
 		reasons = append(reasons, summarize(shownFindings(rules, p.withheld)))
 	}
-	return strings.Join(reasons, "; ")
+	return strings.Join(reasons, ", and ")
 }
 
 func (k *Kernel) answerDryRun(ctx context.Context, p *proposal, reasons string) {
@@ -58,16 +61,17 @@ func (k *Kernel) answerDryRun(ctx context.Context, p *proposal, reasons string) 
 	k.parts.Store.Append(p.record("dry_run", audit.Short(p.answer.GetOutcome()), nil)).Wait(ctx)
 }
 
-func (k *Kernel) requestApproval(p *proposal, reasons string) error {
-	action := p.newAction()
-	ledger.Move(action, ledger.AwaitingApproval)
-	action.Outcome, action.Message = gatev1.Outcome_OUTCOME_NEEDS_APPROVAL, "a person must approve this, because "+reasons
-	action.Deadline = timestamppb.New(time.Now().Add(time.Hour))
-	record := p.record("request", audit.Short(action.GetOutcome()), nil)
-	record.ActionId = action.GetId()
-	if err := k.parts.Store.Commit(store.Change{Action: action, Record: record, Bind: append(p.keys(), ledger.WaitingKey(action))}); err != nil {
-		return err
+// judgedAction is the ledger entry of a change that has passed policy, with what this pass found.
+func (p *proposal) judgedAction() *gatev1.Action {
+	action := proto.CloneOf(p.stored)
+	if action == nil {
+		action = ledger.New(p.started)
+		ledger.Move(action, ledger.PolicyChecked)
+		action.Principal, action.TokenId, action.Component, action.Tool = p.who.Name, p.who.TokenID, p.component(), p.row.Name
+		action.Reason, action.Intent, action.RunWhenApproved = audit.Words(p.request.GetReason()), p.intent, p.request.GetRunWhenApproved()
+		action.Fingerprint, action.UndoOf, action.TraceId = p.fingerprint(), p.undoOf, p.traceID
 	}
-	p.answer = answerFor(action)
-	return nil
+	action.ArgsJson, action.Preview, action.Withheld, action.Findings = p.argsJSON, p.preview, p.withheld, p.findings
+	action.PolicyRevision = p.bundle.Revision
+	return action
 }

@@ -26,7 +26,7 @@ func (k *Kernel) execute(ctx context.Context, p *proposal) error {
 	done := make(chan *gatev1.Action, 1)
 	k.executing.Go(func() {
 		ctx := context.WithoutCancel(ctx)
-		done <- k.conclude(ctx, p.action, p.permit.Apply(ctx))
+		done <- k.conclude(ctx, p.who.Name, p.action, p.permit.Apply(ctx))
 	})
 	patience := time.NewTimer(timeLeft(ctx, k.parts.Config.Limits.AnswerTime))
 	defer patience.Stop()
@@ -52,7 +52,7 @@ func timeLeft(ctx context.Context, limit time.Duration) time.Duration {
 
 // conclude observes, and stores the receipt. It returns the completed action,
 // or nil if the gate is closing first.
-func (k *Kernel) conclude(ctx context.Context, action *gatev1.Action, applied *adapterv1.ApplyResponse) *gatev1.Action {
+func (k *Kernel) conclude(ctx context.Context, by string, action *gatev1.Action, applied *adapterv1.ApplyResponse) *gatev1.Action {
 	ledger.Move(action, ledger.Verifying)
 	var seen observation
 	if applied.GetStatus() != adapterv1.ApplyStatus_APPLY_STATUS_NOT_APPLIED && action.GetPreview().GetAfterJson() != "" {
@@ -61,7 +61,7 @@ func (k *Kernel) conclude(ctx context.Context, action *gatev1.Action, applied *a
 	writeReceipt(action, applied, seen)
 	ledger.Move(action, ledger.Completed)
 	for k.abandoned.Err() == nil {
-		switch err := k.parts.Store.Commit(store.Change{Action: action, Record: receiptRecord(action, applied)}); {
+		switch err := k.parts.Store.Commit(store.Change{Action: action, Record: receiptRecord(by, action, applied)}); {
 		case err == nil:
 			return action
 		case errors.Is(err, store.ErrConflict): // the first receipt wins

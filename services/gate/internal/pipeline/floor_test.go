@@ -97,6 +97,28 @@ func TestFloorRefusesEveryMutationAtEveryEntrance(t *testing.T) {
 	}
 }
 
+func TestFloorRefusesAResumeAnUndoAndTheGatesOwnRun(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{})
+	done := w.As(Agent).Send(Commit("fix", "a", "a")).Is("VERIFIED")
+	request := Commit("main", "b", "b")
+	request.RunWhenApproved = true
+	waiting := w.As(Agent).Send(request).Is("NEEDS_APPROVAL")
+	previews := w.Adapter.Calls("Preview")
+
+	w.Restart("")
+	w.Must(w.As(Approver).Approve(waiting))
+	w.As(Agent).Resume(waiting).Is("WRITE_FLOOR")
+	w.As(Agent).Send(request).Is("WRITE_FLOOR")
+	w.As(Agent).Undo(done).Is("WRITE_FLOOR")
+	if w.Adapter.Calls("Preview") != previews || w.Adapter.Calls("Apply") != 1 {
+		t.Fatal("the adapter saw a preview or an apply")
+	}
+
+	w.Restart("full")
+	w.Eventually("the gate runs it", func() bool { return w.As(Agent).Action(waiting.GetActionId()).GetReceipt() != nil })
+}
+
 func TestUnknownToolIsRefusedWhateverItIsCalled(t *testing.T) {
 	t.Parallel()
 	w := New(t, Options{})

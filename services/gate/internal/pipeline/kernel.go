@@ -14,6 +14,7 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/accessor"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/config"
+	"github.com/interlock/interlock/services/gate/internal/halt"
 	"github.com/interlock/interlock/services/gate/internal/identity"
 	"github.com/interlock/interlock/services/gate/internal/policy"
 	"github.com/interlock/interlock/services/gate/internal/store"
@@ -25,6 +26,7 @@ type Parts struct {
 	Floor    floor.Floor
 	Store    *store.Store
 	Policy   *policy.Active
+	Brake    *halt.Brake
 	Accessor *accessor.Accessor
 	Tracer   trace.Tracer
 	Log      *slog.Logger
@@ -36,9 +38,14 @@ type Kernel struct {
 	parts  Parts
 	layers []layer
 
-	// executing counts the dispatched actions that have no receipt yet.
+	// executing counts the work on actions that no call is waiting for.
 	executing sync.WaitGroup
-	// abandoned ends when the kernel gives up on those.
+	// tending holds the ids of the actions that [Kernel.Tend] is working on.
+	tending sync.Map
+	// closing ends at shutdown, and with it every wait for an action.
+	closing context.Context
+	close   context.CancelFunc
+	// abandoned ends when the kernel gives up on the work that is left.
 	abandoned context.Context
 	abandon   context.CancelFunc
 }
@@ -46,6 +53,7 @@ type Kernel struct {
 // New returns a kernel.
 func New(parts Parts) *Kernel {
 	k := &Kernel{parts: parts, layers: layers()}
+	k.closing, k.close = context.WithCancel(context.Background())
 	k.abandoned, k.abandon = context.WithCancel(context.Background())
 	return k
 }
@@ -74,19 +82,23 @@ func (k *Kernel) propose(ctx context.Context, o origin) *gatev1.ProposeResponse 
 		return p.answer
 	}
 	earlier, err := k.recall(ctx, p, err)
-	if earlier == nil {
+	switch {
+	case earlier != nil:
+		return k.repeat(ctx, p, earlier)
+	case errors.Is(err, store.ErrKeyTaken) && ctx.Err() == nil:
+		return k.propose(ctx, o) // the identical action that stood in the way has ended since
+	default:
 		return k.refuse(ctx, p, err)
 	}
-	return k.repeat(ctx, p, earlier)
 }
 
-// judge runs the layers, and runs them again if the policy changed meanwhile:
-// the one in force at the dispatch decides.
+// judge runs the layers, and runs them again if the policy or an approval
+// changed meanwhile: what is in force at the dispatch decides.
 func (k *Kernel) judge(ctx context.Context, o origin) (p *proposal, err error) {
 	const tries = 3
 	for range tries {
 		p = k.newProposal(ctx, o)
-		if err = k.run(ctx, p); !errors.Is(err, accessor.ErrPolicyMoved) {
+		if err = k.run(ctx, p); !errors.Is(err, accessor.ErrJudgeAgain) {
 			break
 		}
 		if err := k.parts.Policy.Sync(ctx); err != nil {

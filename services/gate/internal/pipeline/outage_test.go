@@ -46,7 +46,7 @@ func TestReadsEndWithTheGracePeriod(t *testing.T) {
 func TestReceiptArrivesOnceTheStoreIsBack(t *testing.T) {
 	t.Parallel()
 	w := New(t, Options{Configure: func(c *config.Config) { c.Limits.AnswerTime = 300 * time.Millisecond }})
-	release := holdApplies(w)
+	release := w.Adapter.HoldApplies()
 	id := w.As(Agent).Send(Commit("fix", "a", "a")).Is("IN_PROGRESS").GetActionId()
 	mend := w.FailWrites()
 	release()

@@ -27,6 +27,7 @@ func layers() []layer {
 	return []layer{
 		{"classify", all, (*Kernel).classify},
 		{"floor", mutations, (*Kernel).checkFloor},
+		{"stop", all, (*Kernel).checkStop},
 		{"store", all, (*Kernel).checkStore},
 		{"arguments", all, (*Kernel).decodeArguments},
 		{"component", all, (*Kernel).resolveComponent},
@@ -35,6 +36,7 @@ func layers() []layer {
 		{"request_rules", all, (*Kernel).judgeRequest},
 		// Nothing has touched a managed system so far.
 		{"preview", mutations, (*Kernel).previewChange},
+		{"irreversible", mutations, (*Kernel).checkIrreversible},
 		{"decision", mutations, (*Kernel).decide},
 		{"accessor", reads, (*Kernel).read},
 		{"accessor", mutations, (*Kernel).dispatch},

@@ -5,13 +5,15 @@ import (
 	"slices"
 
 	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/gen/table"
+	"github.com/interlock/interlock/services/gate/internal/refusal"
 )
 
 func (k *Kernel) previewChange(ctx context.Context, p *proposal) error {
 	preview, err := k.parts.Accessor.Preview(ctx, p.access())
 	if err != nil {
-		return err
+		return p.explainFailedPreview(err)
 	}
 	// The arguments may have named less than the change touches.
 	for _, target := range preview.GetTargets() {
@@ -26,7 +28,25 @@ func (k *Kernel) previewChange(ctx context.Context, p *proposal) error {
 	slices.Sort(preview.Classes)
 	preview.Classes = slices.Compact(preview.Classes)
 	p.preview, p.withheld = preview, !k.mayRead(p, preview.GetTargets())
+	if p.boundTo != "" && p.boundTo != preview.GetStateDigest() {
+		return p.stateChanged()
+	}
 	return nil
+}
+
+// explainFailedPreview knows that a change which once could be made, and now can't, has lost its ground.
+func (p *proposal) explainFailedPreview(err error) error {
+	if code := refusal.Of(err).Code; p.boundTo != "" && (code == gatev1.Code_CODE_SYSTEM_REJECTED || code == gatev1.Code_CODE_INVALID_ARGUMENTS) {
+		return p.stateChanged().Because(err)
+	}
+	return err
+}
+
+func (p *proposal) stateChanged() *refusal.Error {
+	if p.stored == nil {
+		return refusal.New(gatev1.Code_CODE_STATE_CHANGED, "the target has changed since action %s, so that can't be undone; read it, and propose the change that you want", p.undoOf)
+	}
+	return refusal.New(gatev1.Code_CODE_STATE_CHANGED, "the target has changed since the change was put to its approver; read it again, and propose anew")
 }
 
 // mayRead reports whether grants and rules would let the caller read every

@@ -20,6 +20,14 @@ import (
 type origin struct {
 	who     identity.Principal
 	request *gatev1.ProposeRequest
+	// stored is the waiting action that this pass continues.
+	stored *gatev1.Action
+	// undoOf is the action that the proposal takes back.
+	undoOf string
+	// boundTo, if set, is the state digest that the preview must have.
+	boundTo string
+	// withheld means that the caller may not read the targets. The preview layer decides it anew.
+	withheld bool
 }
 
 // proposal is one pass through the layers, each of which adds what it found.
@@ -36,12 +44,12 @@ type proposal struct {
 	// Only args, and argsJSON which is made from it, are judged, stored and sent.
 	args       proto.Message
 	argsJSON   string
+	intent     *gatev1.Intent
 	namespaces []string
 	optIn      policy.OptIn
 	findings   []*gatev1.Finding
 	preview    *adapterv1.Preview
-	withheld   bool // the caller may not read the preview's targets
-	action     *gatev1.Action
+	action     *gatev1.Action // as this pass would write it
 	permit     *accessor.Permit
 
 	answer *gatev1.ProposeResponse

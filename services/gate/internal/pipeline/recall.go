@@ -22,8 +22,8 @@ func (p *proposal) keys() []string {
 }
 
 // recall finds the action that a proposal repeats: the one with its key, or
-// else an identical one that still waits. With none, it returns why the
-// proposal is refused.
+// else an identical one that still waits or was just rejected.
+// With none, it returns why the proposal is refused.
 //
 // It runs whichever layer refused, because "refused, nothing was changed"
 // would be a false answer to the retry of a change that was made.
@@ -49,10 +49,17 @@ func (k *Kernel) recall(ctx context.Context, p *proposal, refused error) (*gatev
 	return nil, refused
 }
 
-// repeat answers with an earlier action as it stands.
+// repeat continues an earlier action, or answers with it as it stands.
 func (k *Kernel) repeat(ctx context.Context, p *proposal, earlier *gatev1.Action) *gatev1.ProposeResponse {
 	record := ledger.Record("repeat", p.who.Name, earlier, nil)
 	record.TraceId = p.traceID
-	k.parts.Store.Append(record).Wait(ctx)
-	return answerFor(earlier)
+	if !ledger.Waiting(earlier) {
+		k.parts.Store.Append(record).Wait(ctx)
+		return k.tell(earlier)
+	}
+	// The repeat may have a new key, and a retry with that must find the action too.
+	if err := k.parts.Store.Commit(store.Change{Action: earlier, KeysOnly: true, Record: record, Bind: p.keys()}); err != nil {
+		return k.refuse(ctx, p, err)
+	}
+	return k.advance(ctx, p.who, earlier)
 }

@@ -130,23 +130,10 @@ func TestChangeThatCannotBeReadBackIsUnverified(t *testing.T) {
 	w.As(Agent).Send(Commit("a", "a", "a")).Is("UNVERIFIED", "can't be read back")
 }
 
-// holdApplies makes each Apply wait until release is called, or it is cancelled.
-func holdApplies(w *World) (release func()) {
-	held, release := context.WithCancel(w.T.Context())
-	w.Adapter.Hook(Hooks{Apply: func(ctx context.Context, in *adapterv1.ApplyRequest) (*adapterv1.ApplyResponse, error) {
-		select {
-		case <-held.Done():
-		case <-ctx.Done():
-		}
-		return w.Adapter.Real.Apply(ctx, in)
-	}})
-	return release
-}
-
 func TestDeadlineGivesInProgressAndTheActionGoesOn(t *testing.T) {
 	t.Parallel()
 	w := New(t, Options{})
-	agent, release := w.As(Agent), holdApplies(w)
+	agent, release := w.As(Agent), w.Adapter.HoldApplies()
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
 	defer cancel()
 	first := agent.Answer(agent.Gate.Propose(ctx, Keyed("k", Commit("fix", "a", "a")))).Is("IN_PROGRESS")
@@ -160,7 +147,7 @@ func TestDeadlineGivesInProgressAndTheActionGoesOn(t *testing.T) {
 func TestDisconnectDoesNotCancelADispatchedAction(t *testing.T) {
 	t.Parallel()
 	w := New(t, Options{})
-	release := holdApplies(w)
+	release := w.Adapter.HoldApplies()
 	ctx, disconnect := context.WithCancel(t.Context())
 	gone := make(chan error)
 	go func() {

@@ -1,12 +1,14 @@
 package pipeline
 
 import (
+	"cmp"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
-	"github.com/interlock/interlock/internal/redact"
 	"github.com/interlock/interlock/internal/tool"
+	"github.com/interlock/interlock/services/gate/internal/approval"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/ledger"
 	"github.com/interlock/interlock/services/gate/internal/refusal"
@@ -22,6 +24,9 @@ type decisionDetail struct {
 	ShadowRules []string `json:"shadow_rules,omitempty"`
 	Targets     []string `json:"targets,omitempty"`
 	Classes     []string `json:"classes,omitempty"`
+	Digest      string   `json:"digest,omitempty"`
+	Approvers   []string `json:"approvers,omitempty"`
+	UndoOf      string   `json:"undo_of,omitempty"`
 }
 
 type decisionEvidence struct {
@@ -29,6 +34,7 @@ type decisionEvidence struct {
 	// ArgsText is the start of arguments that were not decoded.
 	ArgsText string            `json:"args_text,omitempty"`
 	Reason   string            `json:"reason,omitempty"`
+	Intent   *gatev1.Intent    `json:"intent,omitzero"`
 	Groups   []string          `json:"groups,omitempty"`
 	Message  string            `json:"message,omitempty"`
 	Cause    string            `json:"cause,omitempty"`
@@ -61,10 +67,10 @@ type receiptEvidence struct {
 
 // record tells of the decision on a proposal; refused is nil where it was allowed.
 func (p *proposal) record(kind, outcome string, refused *refusal.Error) *audit.Record {
-	detail := decisionDetail{Token: p.who.TokenID}
-	evidence := decisionEvidence{Args: rawJSON(p.argsJSON), Reason: excerptOf(p.request.GetReason()), Groups: p.who.Groups, Findings: p.findings}
+	detail := decisionDetail{Token: p.who.TokenID, Digest: p.action.GetDigest(), Approvers: approval.Approvers(p.action), UndoOf: p.undoOf}
+	evidence := decisionEvidence{Args: rawJSON(p.argsJSON), Reason: audit.Words(p.request.GetReason()), Intent: p.intent, Groups: p.who.Groups, Findings: p.findings}
 	if p.args == nil {
-		evidence.ArgsText = excerptOf(p.request.GetArgsJson())
+		evidence.ArgsText = audit.Words(p.request.GetArgsJson())
 	}
 	for _, finding := range p.findings {
 		if finding.GetShadow() {
@@ -94,14 +100,14 @@ func (p *proposal) record(kind, outcome string, refused *refusal.Error) *audit.R
 	}
 	r := audit.New(kind, p.who.Name, &detail)
 	r.Component, r.Tool, r.Outcome, r.Code = audit.Name(p.component()), audit.Name(p.request.GetTool()), outcome, code
-	r.TraceId, r.PolicyRevision = p.traceID, p.bundle.Revision
+	r.ActionId, r.TraceId, r.PolicyRevision = cmp.Or(p.action, p.stored).GetId(), p.traceID, p.bundle.Revision
 	audit.Attach(r, &evidence)
 	return r
 }
 
-func receiptRecord(action *gatev1.Action, applied *adapterv1.ApplyResponse) *audit.Record {
+func receiptRecord(by string, action *gatev1.Action, applied *adapterv1.ApplyResponse) *audit.Record {
 	receipt := action.GetReceipt()
-	r := ledger.Record("receipt", action.GetPrincipal(), action, &receiptDetail{audit.Short(applied.GetStatus()), audit.Short(receipt.GetEffect())})
+	r := ledger.Record("receipt", by, action, &receiptDetail{audit.Short(applied.GetStatus()), audit.Short(receipt.GetEffect())})
 	audit.Attach(r, &receiptEvidence{action.GetMessage(), rawJSON(receipt.GetResultJson()), rawJSON(receipt.GetObservedJson()), receipt.GetMismatch()})
 	return r
 }
@@ -111,14 +117,4 @@ func rawJSON(text string) jsontext.Value {
 		return nil
 	}
 	return jsontext.Value(text)
-}
-
-// excerptOf keeps refused input from filling the log.
-func excerptOf(text string) string {
-	if len(text) <= maxReasonBytes {
-		return text
-	}
-	// Redact before the last cut, or that could leave part of a secret unrecognised.
-	text = redact.Redactor{}.Text(text[:min(len(text), 2*maxReasonBytes)])
-	return text[:min(len(text), maxReasonBytes)]
 }

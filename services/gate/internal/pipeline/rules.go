@@ -16,21 +16,20 @@ func (k *Kernel) judgeRequest(_ context.Context, p *proposal) error {
 	return err
 }
 
-// askRules refuses on any denial or error, and otherwise returns the rules
-// that ask for a person.
-func (k *Kernel) askRules(p *proposal, in policy.Input) ([]*gatev1.Finding, error) {
+// askRules refuses on any denial or error.
+func (k *Kernel) askRules(p *proposal, in policy.Input) (policy.Judgement, error) {
 	judgement, err := p.bundle.Judge(in, k.parts.Config.Limits.PolicyTime)
 	for _, finding := range slices.Concat(judgement.Denials, judgement.Approvals, judgement.Shadow) {
 		finding.Message = redact.Redactor{}.Text(finding.GetMessage())
 		p.findings = append(p.findings, finding)
 	}
 	if err != nil {
-		return nil, refusal.New(gatev1.Code_CODE_POLICY, "the policy's rules could not be evaluated, so the call is refused; an operator can find the cause in the audit log").Because(err)
+		return judgement, refusal.New(gatev1.Code_CODE_POLICY, "the policy's rules could not be evaluated, so the call is refused; an operator can find the cause in the audit log").Because(err)
 	}
 	if len(judgement.Denials) > 0 {
-		return nil, refusal.New(gatev1.Code_CODE_POLICY, "denied by policy: %s", summarize(shownFindings(judgement.Denials, p.withheld)))
+		return judgement, refusal.New(gatev1.Code_CODE_POLICY, "denied by policy: %s", summarize(shownFindings(judgement.Denials, p.withheld)))
 	}
-	return judgement.Approvals, nil
+	return judgement, nil
 }
 
 func summarize(findings []*gatev1.Finding) string {

@@ -43,11 +43,11 @@ func (e *Error) Outcome() gatev1.Outcome {
 	}
 }
 
-// Passing reports whether the same call may well succeed later.
+// Passing reports whether the same call may well succeed later, or on another replica.
 func (e *Error) Passing() bool {
 	switch e.Code {
 	case gatev1.Code_CODE_SYSTEM_UNAVAILABLE, gatev1.Code_CODE_ADAPTER_UNAVAILABLE, gatev1.Code_CODE_CREDENTIAL_UNAVAILABLE,
-		gatev1.Code_CODE_AUDIT_UNAVAILABLE, gatev1.Code_CODE_INTERNAL:
+		gatev1.Code_CODE_AUDIT_UNAVAILABLE, gatev1.Code_CODE_INTERNAL, gatev1.Code_CODE_WRITE_FLOOR:
 		return true
 	default:
 		return false
@@ -81,6 +81,8 @@ func FromAdapter(failure *adapterv1.Failure) *Error {
 		code = gatev1.Code_CODE_CREDENTIAL_UNAVAILABLE
 	case adapterv1.FailureKind_FAILURE_KIND_WRITE_FLOOR:
 		code = gatev1.Code_CODE_WRITE_FLOOR
+	case adapterv1.FailureKind_FAILURE_KIND_STOPPED:
+		code = gatev1.Code_CODE_STOPPED
 	}
 	return New(code, "%s", failure.GetMessage())
 }

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"log/slog"
 	"net"
-	"sync"
 
 	"go.opentelemetry.io/otel/trace"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/interlock/interlock/internal/floor"
 	"github.com/interlock/interlock/internal/version"
@@ -17,6 +17,7 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/api"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/config"
+	"github.com/interlock/interlock/services/gate/internal/halt"
 	"github.com/interlock/interlock/services/gate/internal/identity"
 	"github.com/interlock/interlock/services/gate/internal/pipeline"
 	"github.com/interlock/interlock/services/gate/internal/policy"
@@ -47,8 +48,8 @@ func OpenStore(ctx context.Context, c *config.Config, mustExist bool, log *slog.
 func Boot(ctx context.Context, o Options) (_ *Gate, err error) {
 	c := o.Config
 	parts := pipeline.Parts{Config: c, Tracer: o.Tracer, Log: o.Log}
-	if parts.Floor, err = floor.Resolve(o.Mode, false); err != nil {
-		return nil, err
+	if _, err := floor.Resolve(o.Mode, false); err != nil {
+		return nil, err // before a store is made
 	}
 	keys, err := c.AdapterTLS.Load()
 	if err != nil {
@@ -62,6 +63,12 @@ func Boot(ctx context.Context, o Options) (_ *Gate, err error) {
 			err = errors.Join(err, parts.Store.Close())
 		}
 	}()
+	// One state serves both, so a panic either raises this floor or ends this replica.
+	atBoot := parts.Store.Control()
+	parts.Brake = halt.NewBrake(parts.Store, atBoot, o.Log)
+	if parts.Floor, err = floor.Resolve(o.Mode, atBoot.Panic.GetLocked()); err != nil {
+		return nil, err
+	}
 	if parts.Policy, err = policy.Start(ctx, c.PolicyFolder(), parts.Store, o.Log); err != nil {
 		return nil, err
 	}
@@ -72,7 +79,7 @@ func Boot(ctx context.Context, o Options) (_ *Gate, err error) {
 	if err := identity.Seed(ctx, parts.Store, first); err != nil {
 		return nil, err
 	}
-	parts.Accessor = accessor.New(parts.Floor, parts.Policy, parts.Store, keys, c.Limits.AdapterTime, o.Log)
+	parts.Accessor = accessor.New(parts.Floor, parts.Brake, parts.Policy, parts.Store, keys, c.Limits.AdapterTime, o.Log)
 
 	started := audit.Event("gate.start", "system:gate", audit.Fields{"version": version.String(), "floor_up": parts.Floor.Up()})
 	started.PolicyRevision = parts.Policy.Bundle().Revision
@@ -90,8 +97,13 @@ func (g *Gate) Adopt(ctx context.Context, adapters map[string]string) error {
 	return errors.Join(errs...)
 }
 
-// Serve answers calls until ctx ends. Calls in flight then get to finish, and
-// dispatched actions to have their receipts.
+// Panic is for a panic that doesn't come through the API. [Gate.Serve] returns once it is stored.
+func (g *Gate) Panic(ctx context.Context, reason string) {
+	_ = g.handlers.Brake.Panic(ctx, "system:signal", reason) // it logs a failure, and keeps trying
+}
+
+// Serve answers calls until ctx ends, or returns [halt.ErrPanicked]. Calls in
+// flight then get to finish, and dispatched actions to have their receipts.
 func (g *Gate) Serve(ctx context.Context, httpListener, grpcListener net.Listener) error {
 	h := g.handlers
 	door := api.NewDoor(h.Parts)
@@ -100,14 +112,13 @@ func (g *Gate) Serve(ctx context.Context, httpListener, grpcListener net.Listene
 	if err != nil {
 		return err
 	}
-	var background sync.WaitGroup
-	defer background.Wait()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	background.Go(func() { h.Policy.Watch(ctx) })
-
 	h.Log.InfoContext(ctx, "serving", "http", httpListener.Addr().String(), "grpc", grpcListener.Addr().String(), "floor_up", h.Floor.Up())
-	return ports.Serve(ctx)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return h.Brake.Watch(ctx) })
+	group.Go(func() error { return ports.Serve(ctx) })
+	group.Go(func() error { h.Policy.Watch(ctx); return nil })
+	group.Go(func() error { h.Kernel.Sweep(ctx); return nil })
+	return group.Wait()
 }
 
 // Close releases what Boot opened.

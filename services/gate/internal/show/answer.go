@@ -1,7 +1,6 @@
 package show
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -17,6 +16,7 @@ func (p Printer) Answer(answer *gatev1.ProposeResponse) {
 	p.Field("Action", answer.GetActionId())
 	p.preview(answer.GetPreview())
 	p.Field("Mismatch", answer.GetReceipt().GetMismatch())
+	p.undo(answer.GetActionId(), answer.GetReceipt())
 	p.result(answer.GetResultJson())
 	if answer.GetRedacted() {
 		p.field("Note", "a secret was redacted", dim, yellow)
@@ -34,8 +34,18 @@ func (p Printer) outcome(outcome gatev1.Outcome, code gatev1.Code, message strin
 	case gatev1.Outcome_OUTCOME_NEEDS_APPROVAL, gatev1.Outcome_OUTCOME_IN_PROGRESS:
 		c = yellow
 	}
-	fmt.Fprintln(p.Out, p.paint(bold+";"+c, strings.TrimSpace(audit.Short(outcome)+" "+audit.Short(code))))
+	p.headline(c, strings.TrimSpace(audit.Short(outcome)+" "+audit.Short(code)), message)
+}
+
+func (p Printer) headline(c colour, verdict, message string) {
+	fmt.Fprintln(p.Out, p.paint(bold+";"+c, verdict))
 	p.Field("Message", message)
+}
+
+func (p Printer) undo(id string, receipt *gatev1.Receipt) {
+	if receipt.GetUndo() != nil {
+		p.Field("Undo", "interlock actions undo "+id)
+	}
 }
 
 func (p Printer) preview(preview *adapterv1.Preview) {
@@ -45,12 +55,16 @@ func (p Printer) preview(preview *adapterv1.Preview) {
 	p.Field("Change", preview.GetSummary())
 	p.field("Classes", classNames(preview), dim, yellow)
 	p.Field("Facts", inline(preview.GetFactsJson()))
-	if preview.GetIrreversible() {
-		p.field("Warning", "this can't be taken back", red, red)
-	}
 	p.block(preview.GetDiff(), diffColour)
+	p.warnings(preview)
+}
+
+func (p Printer) warnings(preview *adapterv1.Preview) {
 	if preview.GetDiffTruncated() {
 		p.field("Warning", "the diff is too long to show whole: the change does MORE than is shown above", red, red)
+	}
+	if preview.GetIrreversible() {
+		p.field("Warning", "this can't be taken back", red, red)
 	}
 }
 
@@ -75,65 +89,4 @@ func diffColour(line string) colour {
 	default:
 		return bold
 	}
-}
-
-// Action prints all that is known of an action.
-func (p Printer) Action(action *gatev1.Action) {
-	p.outcome(action.GetOutcome(), action.GetCode(), action.GetMessage())
-	p.Field("Action", action.GetId())
-	p.Field("Proposer", action.GetPrincipal())
-	p.Field("Call", action.GetTool()+" on "+action.GetComponent())
-	if action.GetReason() != "" {
-		p.Field("Reason", fmt.Sprintf("in the proposer's own words, unchecked: %q", action.GetReason()))
-	}
-	p.Field("Arguments", shortArguments(action.GetArgsJson()))
-	for _, target := range action.GetPreview().GetTargets() {
-		p.Field("Target", fmt.Sprintf("%s %q in %q", target.GetKind(), target.GetName(), target.GetNamespace()))
-	}
-	for _, finding := range action.GetFindings() {
-		label := "Rule"
-		if finding.GetShadow() {
-			label = "Shadow rule"
-		}
-		p.Field(label, strings.TrimSuffix(finding.GetId()+": "+finding.GetMessage(), ": "))
-	}
-	p.preview(action.GetPreview())
-	for _, step := range action.GetHistory() {
-		p.Field("State", Time(step.GetTime())+"  "+audit.Short(step.GetState()))
-	}
-	if receipt := action.GetReceipt(); receipt != nil {
-		p.Field("Effect", strings.ToLower(audit.Short(receipt.GetEffect())))
-		p.Field("Result", inline(receipt.GetResultJson()))
-		p.Field("Mismatch", receipt.GetMismatch())
-	}
-	p.Field("Policy", action.GetPolicyRevision())
-	p.Field("Trace", action.GetTraceId())
-}
-
-// shortArguments shows every single value whole, such as a commit's message.
-// Long lists are left to the diff, which shows what they do.
-func shortArguments(args string) string {
-	const longestList = 300
-	var pairs []string
-	for _, m := range members([]byte(args)) {
-		value := string(m.value)
-		if m.value.Kind() == '[' && len(value) > longestList {
-			value = fmt.Sprintf("(%d bytes: see the diff, or -o json)", len(value))
-		}
-		pairs = append(pairs, m.name+"="+value)
-	}
-	return strings.Join(pairs, " ")
-}
-
-// Actions prints a list of actions.
-func (p Printer) Actions(what string, actions []*gatev1.Action) {
-	var rows [][]string
-	for _, a := range actions {
-		state := audit.Short(a.GetState())
-		if a.GetDeadline() == nil {
-			state = cmp.Or(audit.Short(a.GetCode()), audit.Short(a.GetOutcome()))
-		}
-		rows = append(rows, []string{a.GetId(), Time(a.GetHistory()[0].GetTime()), a.GetPrincipal(), a.GetComponent(), a.GetTool(), state, a.GetPreview().GetSummary()})
-	}
-	p.Table(what, []string{"ID", "REQUESTED", "PROPOSER", "COMPONENT", "TOOL", "STATE", "CHANGE"}, rows)
 }

@@ -2,6 +2,7 @@ package show
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,8 +46,27 @@ func (p Printer) Status(status *adminv1.StatusResponse) {
 		p.field("Problem", strings.TrimSpace(line), red, red)
 	}
 	p.field("Problem", status.GetStoreError(), red, red)
+	p.Stops(status.GetStops())
 	p.Say("")
 	p.Components(status.GetComponents())
+}
+
+// Stops prints stops that are in force.
+func (p Printer) Stops(stops []*adminv1.Stop) {
+	for _, stop := range stops {
+		calls, scope := "every call", stop.GetScope()
+		if scope.GetWritesOnly() {
+			calls = "every change"
+		}
+		if scope.GetPrincipal() != "" {
+			calls += " by " + scope.GetPrincipal()
+		}
+		if scope.GetComponent() != "" {
+			calls += " on " + scope.GetComponent()
+		}
+		p.field("Stopped", fmt.Sprintf("%s (stop %s, by %s at %s)", calls, stop.GetName(), stop.GetTrippedBy(), Time(stop.GetTime())), red, red)
+		p.Field("Because", stop.GetReason())
+	}
 }
 
 // Components prints components with their health.

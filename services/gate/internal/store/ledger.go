@@ -22,6 +22,8 @@ var (
 type Change struct {
 	// Action has the version that it was read with, or 0 if it is new.
 	Action *gatev1.Action
+	// KeysOnly leaves the action as it is stored, whatever its version.
+	KeysOnly bool
 	// Record is nil only where the action's state stays the same.
 	Record *audit.Record
 	// Bind and Release list keys that start, and cease, to lead to the action.
@@ -59,12 +61,16 @@ func (s *Store) readLedger(ctx context.Context, q querier, batch []*entry) (*led
 		}
 		keys = append(keys, e.change.Bind...)
 	}
-	versions, err := lookUp[uint32](ctx, s.engine, q, "SELECT id, version FROM actions WHERE id ", ids)
+	versions, err := s.versions(ctx, q, ids)
 	if err != nil {
 		return nil, err
 	}
 	holders, err := lookUp[string](ctx, s.engine, q, "SELECT key, action_id FROM action_keys WHERE key ", keys)
 	return &ledger{versions: versions, keys: holders}, err
+}
+
+func (s *Store) versions(ctx context.Context, q querier, ids []string) (map[string]uint32, error) {
+	return lookUp[uint32](ctx, s.engine, q, "SELECT id, version FROM actions WHERE id ", ids)
 }
 
 // lookUp completes a query of two columns with a test for any of names.
@@ -86,7 +92,7 @@ func lookUp[V any](ctx context.Context, e engine, q querier, query string, names
 // admit adds a change to the batch, unless it is stale or vetoed.
 func (l *ledger) admit(change *Change, state *control.State) error {
 	action := change.Action
-	if l.versions[action.GetId()] != action.GetVersion() {
+	if !change.KeysOnly && l.versions[action.GetId()] != action.GetVersion() {
 		return ErrConflict
 	}
 	for _, key := range change.Bind {
@@ -99,6 +105,24 @@ func (l *ledger) admit(change *Change, state *control.State) error {
 			return err
 		}
 	}
+	if !change.KeysOnly {
+		if err := l.put(action); err != nil {
+			return err
+		}
+	}
+	for _, key := range change.Bind {
+		if l.keys[key] == "" {
+			l.keys[key] = action.GetId()
+			l.bound = append(l.bound, []any{key, action.GetId()})
+		}
+	}
+	for _, key := range change.Release {
+		l.released = append(l.released, []any{key, action.GetId()})
+	}
+	return nil
+}
+
+func (l *ledger) put(action *gatev1.Action) error {
 	body, err := proto.Marshal(action)
 	if err != nil {
 		return err
@@ -110,15 +134,6 @@ func (l *ledger) admit(change *Change, state *control.State) error {
 	version := action.GetVersion() + 1
 	l.versions[action.GetId()] = version
 	l.actions = append(l.actions, []any{action.GetId(), int64(version), int64(action.GetState()), action.GetPrincipal(), action.GetComponent(), deadline, body})
-	for _, key := range change.Bind {
-		if l.keys[key] == "" {
-			l.keys[key] = action.GetId()
-			l.bound = append(l.bound, []any{key, action.GetId()})
-		}
-	}
-	for _, key := range change.Release {
-		l.released = append(l.released, []any{key, action.GetId()})
-	}
 	return nil
 }
 

@@ -105,7 +105,7 @@ func (s *Store) Commit(change Change) error {
 		return unavailable(failure)
 	}
 	<-e.done
-	if e.err == nil {
+	if e.err == nil && !change.KeysOnly {
 		change.Action.Version++
 	}
 	return e.err

@@ -36,6 +36,7 @@ type Store struct {
 	log      *slog.Logger
 	queue    queue
 	follower follower
+	waiters  sync.Map // of *waiter
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -67,6 +68,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.running.Go(func() { s.writeBatches(ctx) })
 	s.running.Go(func() { s.followControl(ctx) })
+	s.running.Go(func() { s.wakeWaiters(ctx) })
 	return s, nil
 }
 

@@ -2,7 +2,9 @@ package up
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -37,6 +39,8 @@ type child struct {
 	stdout  io.Writer
 	// exits hears of each end that wasn't asked for.
 	exits chan<- error
+	// ended, if set, learns the exit code before the next start.
+	ended func(code int)
 
 	cancel context.CancelFunc
 	done   chan struct{}
@@ -125,10 +129,11 @@ func (c *child) runOnce(ctx context.Context) error {
 	c.process, c.stdin = command.Process, stdin
 	_, _ = stdin.Write(c.greeting) // if it has died already, Wait says so
 	c.mu.Unlock()
-	if err := command.Wait(); err != nil {
-		return err
+	err = command.Wait()
+	if c.ended != nil {
+		c.ended(command.ProcessState.ExitCode())
 	}
-	return fmt.Errorf("%s", command.ProcessState)
+	return cmp.Or(err, errors.New(command.ProcessState.String()))
 }
 
 // tell writes to the process's input, now and after each restart.

@@ -15,14 +15,26 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/server"
 )
 
-// This file has both ends of the talk between `up` and its gate. `up` writes a
-// JSON line of adapter identities and addresses whenever those change; the
-// gate writes a line once it has put the first of them into service.
+// This file has both ends of the talk between `up` and its gate. `up` writes an
+// announcement as a JSON line whenever it changes; the gate writes a line once
+// it has acted on the first.
+
+// PanicExitCode is how a gate ends once a panic is stored.
+const PanicExitCode = 5
+
+type announcement struct {
+	Adapters map[string]string // identity → address
+	// Panic is repeated to each new gate until one has stored it.
+	Panic bool
+}
 
 type gate struct {
 	child
 	ready chan struct{}
 	once  sync.Once
+
+	announcing sync.Mutex
+	announced  announcement
 }
 
 func startGate(o Options, listeners []net.Listener, adapters map[string]string, exits chan<- error) (*gate, error) {
@@ -35,13 +47,21 @@ func startGate(o Options, listeners []net.Listener, adapters map[string]string, 
 		name: "the gate", program: self, sockets: listeners, stdout: g, exits: exits, variables: glob.Set{"INTERLOCK_DATABASE_URL"},
 		args: []string{"serve", "--config", o.Dir.Path(config.FileName), "--listen", "fd:3", "--grpc-listen", "fd:4", "--supervised"},
 	}
-	g.announce(adapters)
+	g.ended = func(code int) {
+		if code == PanicExitCode {
+			g.announce(func(a *announcement) { a.Panic = false })
+		}
+	}
+	g.announce(func(a *announcement) { a.Adapters = adapters })
 	g.start()
 	return g, nil
 }
 
-func (g *gate) announce(adapters map[string]string) {
-	line, _ := json.Marshal(adapters) // strings always encode
+func (g *gate) announce(edit func(*announcement)) {
+	g.announcing.Lock()
+	defer g.announcing.Unlock()
+	edit(&g.announced)
+	line, _ := json.Marshal(g.announced) // it always encodes
 	g.tell(append(line, '\n'))
 }
 
@@ -56,12 +76,14 @@ func (g *gate) Write(line []byte) (int, error) {
 func Follow(ctx context.Context, gate *server.Gate, in io.Reader, out io.Writer, orphaned func(), log *slog.Logger) {
 	announcements := json.NewDecoder(in)
 	adoptNext := func() bool {
-		var adapters map[string]string
-		if announcements.Decode(&adapters) != nil {
+		var next announcement
+		if announcements.Decode(&next) != nil {
 			orphaned()
 			return false
 		}
-		if err := gate.Adopt(ctx, adapters); err != nil && ctx.Err() == nil {
+		if next.Panic {
+			gate.Panic(ctx, "SIGUSR1 to interlock up")
+		} else if err := gate.Adopt(ctx, next.Adapters); err != nil && ctx.Err() == nil {
 			log.ErrorContext(ctx, "a component is not in service", "error", err)
 		}
 		return true

@@ -31,7 +31,9 @@ type Options struct {
 	Config *config.Config
 	// Ready is called once, when every component can take calls.
 	Ready func(url string)
-	Log   *slog.Logger
+	// Panics delivers the signals that ask for a panic.
+	Panics <-chan os.Signal
+	Log    *slog.Logger
 }
 
 // Run runs until ctx ends. It fails if anything dies before all is ready.
@@ -97,11 +99,11 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	o.Ready(url)
-	supervise(ctx, o.Log, gate, adapters, exits)
+	supervise(ctx, o, gate, adapters, exits)
 	return nil
 }
 
-func supervise(ctx context.Context, log *slog.Logger, gate *gate, adapters *adapters, exits <-chan error) {
+func supervise(ctx context.Context, o Options, gate *gate, adapters *adapters, exits <-chan error) {
 	ticker := time.NewTicker(rescanInterval)
 	defer ticker.Stop()
 	for {
@@ -109,14 +111,16 @@ func supervise(ctx context.Context, log *slog.Logger, gate *gate, adapters *adap
 		case <-ctx.Done():
 			return
 		case err := <-exits:
-			log.WarnContext(ctx, "restarting", "cause", err)
+			o.Log.WarnContext(ctx, "restarting", "cause", err)
+		case <-o.Panics:
+			gate.announce(func(a *announcement) { a.Panic = true })
 		case <-ticker.C:
 			changed, err := adapters.rescan(ctx)
 			if err != nil && ctx.Err() == nil {
-				log.ErrorContext(ctx, "an adapter's file was not taken up; what ran before goes on", "error", err)
+				o.Log.ErrorContext(ctx, "an adapter's file was not taken up; what ran before goes on", "error", err)
 			}
 			if changed {
-				gate.announce(adapters.addresses())
+				gate.announce(func(a *announcement) { a.Adapters = adapters.addresses() })
 			}
 		}
 	}

@@ -1,0 +1,117 @@
+package show
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/services/gate/internal/audit"
+	"github.com/interlock/interlock/services/gate/internal/ledger"
+)
+
+// Action prints all that is known of an action.
+func (p Printer) Action(action *gatev1.Action) {
+	if action.GetState() == gatev1.ActionState_ACTION_STATE_APPROVED {
+		p.headline(green, "APPROVED", action.GetMessage())
+	} else {
+		p.outcome(action.GetOutcome(), action.GetCode(), action.GetMessage())
+	}
+	p.Field("Action", action.GetId())
+	p.Field("Undoes", action.GetUndoOf())
+	p.Field("Proposer", action.GetPrincipal())
+	p.Field("Call", action.GetTool()+" on "+action.GetComponent())
+	p.proposersWords("Reason", action.GetReason())
+	if goal := action.GetIntent().GetGoal(); goal != action.GetReason() {
+		p.proposersWords("Goal", goal)
+	}
+	p.Field("Arguments", shortArguments(action.GetArgsJson()))
+	for _, target := range action.GetPreview().GetTargets() {
+		p.Field("Target", fmt.Sprintf("%s %q in %q", target.GetKind(), target.GetName(), target.GetNamespace()))
+	}
+	for _, finding := range action.GetFindings() {
+		label := "Rule"
+		if finding.GetShadow() {
+			label = "Shadow rule"
+		}
+		p.Field(label, strings.TrimSuffix(finding.GetId()+": "+finding.GetMessage(), ": "))
+	}
+	p.preview(action.GetPreview())
+	for _, step := range action.GetHistory() {
+		p.Field("State", Time(step.GetTime())+"  "+audit.Short(step.GetState()))
+	}
+	for _, given := range action.GetApprovals() {
+		p.Field("Approval", Time(given.GetTime())+"  "+given.GetApprover())
+	}
+	p.terms(action)
+	if receipt := action.GetReceipt(); receipt != nil {
+		p.Field("Effect", strings.ToLower(audit.Short(receipt.GetEffect())))
+		p.Field("Result", inline(receipt.GetResultJson()))
+		p.Field("Mismatch", receipt.GetMismatch())
+		p.undo(action.GetId(), receipt)
+	}
+	p.Field("Policy", action.GetPolicyRevision())
+	p.Field("Trace", action.GetTraceId())
+}
+
+func (p Printer) proposersWords(label, words string) {
+	if words != "" {
+		p.Field(label, fmt.Sprintf("in the proposer's own words, unchecked: %q", words))
+	}
+}
+
+// terms tells an approver what a yes would mean.
+func (p Printer) terms(action *gatev1.Action) {
+	p.Field("Digest", action.GetDigest())
+	if !ledger.Waiting(action) {
+		return
+	}
+	p.Field("Expires", Time(action.GetDeadline()))
+	if action.GetRunWhenApproved() {
+		p.field("Note", "the gate runs this as soon as it is approved", dim, yellow)
+	}
+	if preview := action.GetPreview(); !action.GetWithheld() && preview.GetAfterJson() == "" {
+		p.field("Note", "the gate won't be able to read the result back", dim, yellow)
+	} else if !preview.GetUndoable() && !preview.GetIrreversible() {
+		p.field("Note", "there will be no undo", dim, yellow)
+	}
+}
+
+// Question asks for an approval. It says again what is at stake, since a long
+// diff may have pushed that off the screen.
+func (p Printer) Question(action *gatev1.Action) {
+	preview := action.GetPreview()
+	p.Say("")
+	p.Field("In short", fmt.Sprintf("%s, by %s on %s", preview.GetSummary(), action.GetPrincipal(), action.GetComponent()))
+	p.Field("Diff", fmt.Sprintf("%d lines, above", strings.Count(preview.GetDiff(), "\n")))
+	p.warnings(preview)
+	fmt.Fprint(p.Out, "Approve? [y/N] ")
+}
+
+// shortArguments shows every single value whole, such as a commit's message.
+// Long lists are left to the diff, which shows what they do.
+func shortArguments(args string) string {
+	const longestList = 300
+	var pairs []string
+	for _, m := range members([]byte(args)) {
+		value := string(m.value)
+		if m.value.Kind() == '[' && len(value) > longestList {
+			value = fmt.Sprintf("(%d bytes: see the diff, or -o json)", len(value))
+		}
+		pairs = append(pairs, m.name+"="+value)
+	}
+	return strings.Join(pairs, " ")
+}
+
+// Actions prints a list of actions.
+func (p Printer) Actions(what string, actions []*gatev1.Action) {
+	var rows [][]string
+	for _, a := range actions {
+		state := audit.Short(a.GetState())
+		if a.GetDeadline() == nil {
+			state = cmp.Or(audit.Short(a.GetCode()), audit.Short(a.GetOutcome()))
+		}
+		rows = append(rows, []string{a.GetId(), Time(a.GetHistory()[0].GetTime()), a.GetPrincipal(), a.GetComponent(), a.GetTool(), state, a.GetPreview().GetSummary()})
+	}
+	p.Table(what, []string{"ID", "REQUESTED", "PROPOSER", "COMPONENT", "TOOL", "STATE", "CHANGE"}, rows)
+}
