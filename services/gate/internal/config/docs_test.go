@@ -60,7 +60,7 @@ func TestEveryKeyIsDocumentedWithItsDefault(t *testing.T) {
 		for key, value := range keys("", reflect.ValueOf(defaults)) {
 			want := fmt.Sprint(value)
 			if duration, ok := value.Interface().(time.Duration); ok && duration%time.Minute == 0 {
-				want = strings.TrimSuffix(want, "0s")
+				want = strings.Replace(strings.TrimSuffix(want, "0s"), "h0m", "h", 1)
 			}
 			if got, found := rows[key]; !found {
 				t.Errorf("docs/settings.md has no row for %s under %q", key, heading)

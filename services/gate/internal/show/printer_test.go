@@ -94,7 +94,7 @@ func TestDiffTooLongToShowSaysSoAtThePrompt(t *testing.T) {
 	t.Parallel()
 	w := New(t, Options{Policy: Required})
 	w.Push("main", "big.txt", strings.Repeat("a line of a large file\n", 400_000))
-	waiting := w.As(Agent).Send(Commit("fix", "big.txt", "small\n")).Is("NEEDS_APPROVAL")
+	waiting := w.As(Agent).Send(Call("git_commit", `{"branch": "fix", "message": "Tidy", "files": [{"path": "big.txt", "delete": true}]}`)).Is("NEEDS_APPROVAL")
 	_, screen := w.As(Approver).CLI("", "approvals", "approve", waiting.GetActionId())
 	w.Contains(screen[strings.LastIndex(screen, "In short"):], "too long to show whole", "Approve?")
 }
