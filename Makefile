@@ -7,7 +7,7 @@ PROGRAMS := ./services/gate/cmd/... $(wildcard ./adapters/*/cmd/*)
 PACKAGES := ./... ./e2e/...
 TOOL := scripts/tool
 
-.PHONY: build run install test test-race lint gen check-gen
+.PHONY: build run demo install test test-race lint gen check-gen
 
 # Outside the workspace, so that the programs are what `go install` gives, with a version.
 build:
@@ -16,6 +16,9 @@ build:
 run: build
 	@test -e "$(DIR)/interlock.yaml" || "$(BIN)/interlock" init "$(DIR)"
 	@exec "$(BIN)/interlock" up "$(DIR)" $(UP_FLAGS)
+
+demo: build
+	@scripts/demo "$(BIN)"
 
 install: build
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
