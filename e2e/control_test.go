@@ -22,9 +22,11 @@ func TestStopSurvivesAKill(t *testing.T) {
 func TestUnderUpAPanicBringsTheGateBackWithTheFloorUp(t *testing.T) {
 	t.Parallel()
 	for name, raise := range map[string]func(*testing.T, *harness.Gate){
-		"command":            func(_ *testing.T, gate *harness.Gate) { gate.Admin.Run("panic", "--reason", "a drill").Want(0) },
-		"signal to the gate": func(t *testing.T, gate *harness.Gate) { harness.Must(t, syscall.Kill(gate.Child(gateChild), syscall.SIGUSR1)) },
-		"signal to up":       func(_ *testing.T, gate *harness.Gate) { gate.Signal(syscall.SIGUSR1) },
+		"command": func(_ *testing.T, gate *harness.Gate) { gate.Admin.Run("panic", "--reason", "a drill").Want(0) },
+		"signal to the gate": func(t *testing.T, gate *harness.Gate) {
+			harness.Must(t, syscall.Kill(gate.Child(gateChild), syscall.SIGUSR1))
+		},
+		"signal to up": func(_ *testing.T, gate *harness.Gate) { gate.Signal(syscall.SIGUSR1) },
 		"signal to up while the gate is dead": func(_ *testing.T, gate *harness.Gate) {
 			gate.KillChild(gateChild)
 			gate.Signal(syscall.SIGUSR1)

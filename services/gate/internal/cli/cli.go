@@ -82,7 +82,7 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	section("Run a gate", a.initCommand(), a.upCommand(), a.connectCommand(), a.serveCommand(), a.policyCommand())
+	section("Run a gate", a.initCommand(), a.upCommand(), a.connectCommand(), a.serveCommand(), a.policyCommand(), a.storeCommand())
 	section("Use it", a.callCommand(), a.toolsCommand(), a.actionsCommand(), a.statusCommand())
 	section("Stay in control", a.approvalsCommand(), a.stopCommand(), a.rearmCommand(), a.panicCommand(), a.unlockCommand())
 	section("Govern it", a.auditCommand(), a.componentCommand(), a.principalCommand())

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"strings"
 
@@ -15,9 +14,6 @@ import (
 
 	"github.com/interlock/interlock/internal/mtls"
 	"github.com/interlock/interlock/services/gate/client"
-	"github.com/interlock/interlock/services/gate/internal/install"
-	"github.com/interlock/interlock/services/gate/internal/server"
-	"github.com/interlock/interlock/services/gate/internal/store"
 )
 
 const defaultAddress = "http://127.0.0.1:7400"
@@ -85,19 +81,4 @@ func (a *app) remote(use, short string, args cobra.PositionalArgs, run func(cont
 			return a.withClient(func(gate *client.Client) error { return run(command.Context(), gate, args) })
 		},
 	}
-}
-
-// withStore runs do on an install's store, with no gate in between.
-func (a *app) withStore(ctx context.Context, dir string, do func(*store.Store) error) error {
-	settings, err := install.Dir(dir).Config()
-	if err != nil {
-		return err
-	}
-	s, err := server.OpenStore(ctx, settings, true, slog.New(slog.NewTextHandler(a.stderr, nil)))
-	if errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("%w; the gate makes it when it first starts", err)
-	} else if err != nil {
-		return err
-	}
-	return errors.Join(do(s), s.Close())
 }

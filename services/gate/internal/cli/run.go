@@ -84,10 +84,6 @@ func (a *app) serveCommand() *cobra.Command {
 			ctx, stop := process.Start(command.Context())
 			defer stop()
 			panics := panicSignals()
-			if os.Getenv("INTERLOCK_DATABASE_URL") != "" {
-				// Ignoring it would give each replica a ledger and a log of its own.
-				return errors.New("INTERLOCK_DATABASE_URL is set, but this version keeps its state only in SQLite; unset it")
-			}
 			settings, err := config.Load(file)
 			if err != nil {
 				return err

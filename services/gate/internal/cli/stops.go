@@ -69,9 +69,8 @@ func (a *app) unlockCommand() *cobra.Command {
 			})
 		},
 	}
-	command.Flags().StringVar(&dir, "dir", "", "the folder with the gate's interlock.yaml")
+	addDirFlag(command, &dir)
 	command.Flags().StringVar(&reason, "reason", "", "why it is safe to go on")
-	cobra.CheckErr(command.MarkFlagRequired("dir"))
 	return command
 }
 

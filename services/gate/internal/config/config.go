@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"net"
+	"os"
 	"reflect"
 	"time"
 
@@ -17,6 +18,9 @@ import (
 
 // FileName is the file's name in an install's folder.
 const FileName = "interlock.yaml"
+
+// DatabaseVariable selects PostgreSQL.
+const DatabaseVariable = "INTERLOCK_DATABASE_URL"
 
 // Config is documented, key by key, in docs/settings.md.
 type Config struct {
@@ -48,6 +52,8 @@ type Policy struct {
 
 // Store says where state is kept, and what happens while it can't be reached.
 type Store struct {
+	// URL comes from [DatabaseVariable], since it holds a password.
+	URL         string        `yaml:"-"`
 	Path        string        `yaml:"path"`
 	Grace       time.Duration `yaml:"grace"`
 	BufferBytes int           `yaml:"buffer_bytes"`
@@ -121,7 +127,7 @@ func Load(path string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Source = source
+	c.Source, c.Store.URL = source, os.Getenv(DatabaseVariable)
 	source.Resolve(&c.TLS.Cert, &c.TLS.Key, &c.AdapterTLS.CA, &c.AdapterTLS.Cert, &c.AdapterTLS.Key, &c.Policy.Folder, &c.Store.Path)
 
 	errs := checkPositive(reflect.ValueOf(*c), source)

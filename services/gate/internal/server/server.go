@@ -22,7 +22,6 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/pipeline"
 	"github.com/interlock/interlock/services/gate/internal/policy"
 	"github.com/interlock/interlock/services/gate/internal/registry"
-	"github.com/interlock/interlock/services/gate/internal/store"
 )
 
 // Options are a replica's inputs. It reads nothing from its environment.
@@ -37,11 +36,6 @@ type Options struct {
 // Gate is a replica that has booted.
 type Gate struct {
 	handlers *api.Handlers
-}
-
-// OpenStore opens the store that the settings name.
-func OpenStore(ctx context.Context, c *config.Config, mustExist bool, log *slog.Logger) (*store.Store, error) {
-	return store.Open(ctx, store.Options{Path: c.Store.Path, MustExist: mustExist, BufferBytes: c.Store.BufferBytes, Log: log})
 }
 
 // Boot does all that can fail for a mistake in the settings or the policy.
@@ -63,6 +57,7 @@ func Boot(ctx context.Context, o Options) (_ *Gate, err error) {
 			err = errors.Join(err, parts.Store.Close())
 		}
 	}()
+	noteEngine(ctx, c, o.Log)
 	// One state serves both, so a panic either raises this floor or ends this replica.
 	atBoot := parts.Store.Control()
 	parts.Brake = halt.NewBrake(parts.Store, atBoot, o.Log)

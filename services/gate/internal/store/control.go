@@ -47,25 +47,33 @@ func (s *Store) ControlChanged() <-chan struct{} {
 // It doesn't queue behind other writes, so it works under any load.
 func (s *Store) Govern(ctx context.Context, decide func(*control.State) (control.Edit, error)) error {
 	var refusal error
-	var next *control.State
-	err := s.withLock(ctx, func(ctx context.Context, l locked) (err error) {
+	var before, next *control.State
+	err := s.withLock(ctx, nil, func(ctx context.Context, l locked) (err error) {
 		var edit control.Edit
 		if edit, refusal = decide(l.control); refusal != nil || edit.Record == nil {
 			return refusal
 		}
-		if err := l.applyEdit(ctx, edit); err != nil {
+		// With the time in it, no version is used twice, even by a database that was restored.
+		version := max(l.control.Version+1, time.Now().UnixMicro())
+		if err := l.applyEdit(edit, version); err != nil {
 			return err
 		}
-		next, err = readControl(ctx, l, l.control.Version+1)
+		before = l.control
+		next, err = readControl(ctx, immediate{l}, version)
 		return err
 	})
 	switch {
 	case refusal != nil:
 		return refusal
 	case err == nil && next != nil:
-		s.follower.publish(next)
+		s.follower.publish(before, next)
 	}
 	return unavailable(err)
+}
+
+// Record makes a governance event durable, or fails.
+func (s *Store) Record(ctx context.Context, event *adminv1.Record) error {
+	return s.Govern(ctx, func(*control.State) (control.Edit, error) { return control.Edit{Record: event}, nil })
 }
 
 var (
@@ -73,11 +81,9 @@ var (
 	bundlesTable = table{"bundles", "revision, body", "ON CONFLICT DO NOTHING"}
 )
 
-func (l locked) applyEdit(ctx context.Context, edit control.Edit) error {
+func (l locked) applyEdit(edit control.Edit, version int64) error {
 	for _, object := range edit.Remove {
-		if err := l.exec(ctx, "DELETE FROM control WHERE type = $1 AND name = $2", string(proto.MessageName(object)), control.Key(object)); err != nil {
-			return err
-		}
+		l.exec("DELETE FROM control WHERE type = $1 AND name = $2", string(proto.MessageName(object)), control.Key(object))
 	}
 	for _, object := range edit.Put {
 		body, err := proto.MarshalOptions{}.MarshalAppend([]byte{}, object)
@@ -86,18 +92,15 @@ func (l locked) applyEdit(ctx context.Context, edit control.Edit) error {
 		}
 		if files, ok := object.(*adminv1.PolicyFiles); ok {
 			// Bundles are large and kept for good, so they aren't part of the state.
-			err = l.insert(ctx, bundlesTable, [][]any{{files.GetRevision(), body}})
+			l.insert(bundlesTable, [][]any{{files.GetRevision(), body}})
 		} else {
-			err = l.insert(ctx, controlTable, [][]any{{string(proto.MessageName(object)), control.Key(object), body}})
-		}
-		if err != nil {
-			return err
+			l.insert(controlTable, [][]any{{string(proto.MessageName(object)), control.Key(object), body}})
 		}
 	}
-	if err := l.exec(ctx, "UPDATE head SET control_version = control_version + 1"); err != nil {
-		return err
-	}
-	return l.appendRecords(ctx, edit.Record)
+	l.exec("UPDATE head SET control_version = $1", version)
+	l.appendRecords(edit.Record)
+	l.announceEdit()
+	return nil
 }
 
 // PolicyFiles returns a bundle that was once active.
@@ -111,14 +114,16 @@ func (s *Store) PolicyFiles(ctx context.Context, revision string) (*adminv1.Poli
 }
 
 // Refresh brings [Store.Control] up to date.
-func (s *Store) Refresh(ctx context.Context) error {
+func (s *Store) Refresh(ctx context.Context) error { return s.refresh(ctx, s.engine) }
+
+func (s *Store) refresh(ctx context.Context, q querier) error {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	asked := time.Now()
-	_, version, err := readHead(ctx, s.engine)
+	asked, known := time.Now(), s.Control()
+	_, version, err := readHead(ctx, q)
 	if err == nil {
 		// Objects read now may be newer than version. Then they are just read again.
-		_, err = s.controlAt(ctx, s.engine, version)
+		_, err = s.controlAt(ctx, q, known, version)
 	}
 	if err == nil {
 		s.follower.confirmed.Store(&asked)
@@ -127,31 +132,27 @@ func (s *Store) Refresh(ctx context.Context) error {
 }
 
 func (s *Store) followControl(ctx context.Context) {
-	ticker := time.NewTicker(pollInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		err := s.Refresh(ctx)
+	for ctx.Err() == nil {
+		waiting, cancel := context.WithTimeout(ctx, pollInterval)
+		s.engine.awaitEdit(waiting)
+		cancel()
+		err := s.refresh(ctx, s.engine.watcher())
 		s.follower.mu.Lock()
 		s.follower.failure = err
 		s.follower.mu.Unlock()
 	}
 }
 
-// controlAt returns a state that is at least as new as version.
-func (s *Store) controlAt(ctx context.Context, q querier, version int64) (*control.State, error) {
-	if state := s.Control(); state != nil && state.Version >= version {
+// controlAt returns the state of a version that was read after this replica held known.
+func (s *Store) controlAt(ctx context.Context, q querier, known *control.State, version int64) (*control.State, error) {
+	if state := s.Control(); state != nil && state.Version == version {
 		return state, nil
 	}
 	state, err := readControl(ctx, q, version)
 	if err != nil {
 		return nil, unavailable(err)
 	}
-	s.follower.publish(state)
+	s.follower.publish(known, state)
 	return state, nil
 }
 
@@ -176,10 +177,12 @@ func readControl(ctx context.Context, q querier, version int64) (*control.State,
 	return control.New(version, objects)
 }
 
-func (f *follower) publish(state *control.State) {
+// publish takes an older state only in place of one that was known before it
+// was read: the database has then been restored, or has failed over.
+func (f *follower) publish(known, state *control.State) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if current := f.state.Load(); current == nil || current.Version < state.Version {
+	if current := f.state.Load(); current == known || current.Version < state.Version {
 		f.state.Store(state)
 		close(f.changed)
 		f.changed = make(chan struct{})

@@ -13,6 +13,12 @@ type engine interface {
 	querier
 	// write runs do in a transaction that no other writer can interleave with.
 	write(ctx context.Context, do func(tx) error) error
+	// snapshot runs do on the database as it stands at one moment.
+	snapshot(ctx context.Context, do func(querier) error) error
+	// watcher has a connection of its own, for following the control state.
+	watcher() querier
+	// awaitEdit returns when ctx ends or, perhaps, when an edit is announced.
+	awaitEdit(ctx context.Context)
 	// oneOf returns a test, such as "= ANY($1)", and the argument for its $1.
 	oneOf(values []string) (test string, arg any)
 	close() error
@@ -27,10 +33,49 @@ var errEnough = errors.New("no more rows are wanted")
 
 type row interface{ Scan(into ...any) error }
 
+// tx runs statements in order, at the next flush or the commit at the latest.
+// Those report the first error.
 type tx interface {
-	querier
-	exec(ctx context.Context, sql string, args ...any) error
-	insert(ctx context.Context, into table, rows [][]any) error
+	ask(sql string, args []any, each func(row) error)
+	exec(sql string, args ...any)
+	// insert takes values of the types int64, string and []byte.
+	insert(into table, rows [][]any)
+	flush(ctx context.Context) error
+	// announceEdit hastens the other replicas' next look at the control state.
+	announceEdit()
+	// allowPauses keeps a long job from being taken for a frozen replica.
+	allowPauses()
+}
+
+// immediate queries within a transaction, at the cost of a round trip each time.
+type immediate struct{ tx }
+
+func (i immediate) query(ctx context.Context, sql string, args []any, each func(row) error) error {
+	i.ask(sql, args, each)
+	return i.flush(ctx)
+}
+
+type queryFunc func(ctx context.Context, sql string, args []any, each func(row) error) error
+
+func (f queryFunc) query(ctx context.Context, sql string, args []any, each func(row) error) error {
+	return f(ctx, sql, args, each)
+}
+
+type cursor interface {
+	row
+	Next() bool
+	Err() error
+}
+
+func eachRow(rows cursor, each func(row) error) error {
+	for rows.Next() {
+		if err := each(rows); errors.Is(err, errEnough) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return rows.Err()
 }
 
 // table is where rows are inserted in bulk.

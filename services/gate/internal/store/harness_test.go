@@ -9,6 +9,7 @@ import (
 
 	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/internal/testbed"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/ledger"
 	"github.com/interlock/interlock/services/gate/internal/store"
@@ -31,6 +32,16 @@ func eachEngine(t *testing.T, test func(*testing.T, *database)) {
 		t.Parallel()
 		test(t, newSQLite(t))
 	})
+	t.Run("postgres", func(t *testing.T) {
+		t.Parallel()
+		test(t, newPostgres(t, testbed.PostgresURL(t)))
+	})
+}
+
+func newPostgres(t *testing.T, url string) *database {
+	d := newDatabase(t, store.Options{URL: url}, "pgx", url)
+	d.disarm = "ALTER TABLE audit_log DISABLE TRIGGER ALL; ALTER TABLE evidence DISABLE TRIGGER ALL"
+	return d
 }
 
 func newSQLite(t *testing.T) *database {

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"errors"
 
 	"google.golang.org/protobuf/proto"
@@ -50,7 +49,10 @@ type ledger struct {
 	actions, bound, released [][]any
 }
 
-func (s *Store) readLedger(ctx context.Context, q querier, batch []*entry) (*ledger, error) {
+const versionsByID = "SELECT id, version FROM actions WHERE id "
+
+// readLedger returns a ledger that is filled by the next flush.
+func (s *Store) readLedger(t tx, batch []*entry) *ledger {
 	var ids, keys []string
 	for _, e := range batch {
 		if e.change == nil {
@@ -61,32 +63,26 @@ func (s *Store) readLedger(ctx context.Context, q querier, batch []*entry) (*led
 		}
 		keys = append(keys, e.change.Bind...)
 	}
-	versions, err := s.versions(ctx, q, ids)
-	if err != nil {
-		return nil, err
+	l := &ledger{versions: map[string]uint32{}, keys: map[string]string{}}
+	if len(ids) > 0 {
+		t.ask(lookUp(s.engine, versionsByID, ids, l.versions))
 	}
-	holders, err := lookUp[string](ctx, s.engine, q, "SELECT key, action_id FROM action_keys WHERE key ", keys)
-	return &ledger{versions: versions, keys: holders}, err
+	if len(keys) > 0 {
+		t.ask(lookUp(s.engine, "SELECT key, action_id FROM action_keys WHERE key ", keys, l.keys))
+	}
+	return l
 }
 
-func (s *Store) versions(ctx context.Context, q querier, ids []string) (map[string]uint32, error) {
-	return lookUp[uint32](ctx, s.engine, q, "SELECT id, version FROM actions WHERE id ", ids)
-}
-
-// lookUp completes a query of two columns with a test for any of names.
-func lookUp[V any](ctx context.Context, e engine, q querier, query string, names []string) (map[string]V, error) {
-	found := map[string]V{}
-	if len(names) == 0 {
-		return found, nil
-	}
+// lookUp completes a query of two columns with a test for any of names, and has it fill found.
+func lookUp[V any](e engine, query string, names []string, found map[string]V) (sql string, args []any, each func(row) error) {
 	test, arg := e.oneOf(names)
-	return found, q.query(ctx, query+test, []any{arg}, func(r row) error {
+	return query + test, []any{arg}, func(r row) error {
 		var name string
 		var value V
 		err := r.Scan(&name, &value)
 		found[name] = value
 		return err
-	})
+	}
 }
 
 // admit adds a change to the batch, unless it is stale or vetoed.
@@ -137,17 +133,10 @@ func (l *ledger) put(action *gatev1.Action) error {
 	return nil
 }
 
-func (l *ledger) write(ctx context.Context, t tx) error {
-	if err := t.insert(ctx, actionsTable, l.actions); err != nil {
-		return err
-	}
-	if err := t.insert(ctx, keysTable, l.bound); err != nil {
-		return err
-	}
+func (l *ledger) write(t tx) {
+	t.insert(actionsTable, l.actions)
+	t.insert(keysTable, l.bound)
 	for _, pair := range l.released {
-		if err := t.exec(ctx, "DELETE FROM action_keys WHERE key = $1 AND action_id = $2", pair...); err != nil {
-			return err
-		}
+		t.exec("DELETE FROM action_keys WHERE key = $1 AND action_id = $2", pair...)
 	}
-	return nil
 }

@@ -25,7 +25,7 @@ const (
 )
 
 // appendRecords is all that the log offers.
-func (l locked) appendRecords(ctx context.Context, records ...*audit.Record) error {
+func (l locked) appendRecords(records ...*audit.Record) {
 	rows, evidence := make([][]any, 0, len(records)), make([][]any, 0, len(records))
 	for _, r := range records {
 		audit.Link(l.head, r)
@@ -37,13 +37,9 @@ func (l locked) appendRecords(ctx context.Context, records ...*audit.Record) err
 			evidence = append(evidence, []any{r.Seq, r.EvidenceSalt, r.EvidenceJson})
 		}
 	}
-	if err := l.insert(ctx, logTable, rows); err != nil {
-		return err
-	}
-	if err := l.insert(ctx, evidenceTable, evidence); err != nil {
-		return err
-	}
-	return l.exec(ctx, "UPDATE head SET seq = $1, hash = $2", l.head.GetSeq(), l.head.GetHash())
+	l.insert(logTable, rows)
+	l.insert(evidenceTable, evidence)
+	l.exec("UPDATE head SET seq = $1, hash = $2", l.head.GetSeq(), l.head.GetHash())
 }
 
 // ListAudit reads a page of the log. It is an [audit.Source].

@@ -27,6 +27,8 @@ type entry struct {
 	change *Change // nil for a record that may wait
 	err    error   // set before done is closed
 	done   chan struct{}
+	// written means that a try which seemed to fail did not.
+	written bool
 }
 
 func (e *entry) size() int {

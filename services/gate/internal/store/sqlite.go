@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -18,7 +19,7 @@ import (
 // sqlite writes through one connection and reads through a few others, which
 // write-ahead logging lets run side by side.
 type sqlite struct {
-	reader, writer *sql.DB
+	reader, follower, writer *sql.DB
 }
 
 func openSQLite(ctx context.Context, options Options) (engine, error) {
@@ -36,20 +37,24 @@ func openSQLite(ctx context.Context, options Options) (engine, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	connect := func(most int, settings string) (*sql.DB, error) {
-		db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(2000)&" + settings}).String())
-		if err == nil {
-			db.SetMaxOpenConns(most)
-			db.SetMaxIdleConns(most)
+	connect := func(most int, settings string) *sql.DB {
+		db, _ := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: settings}).String()) // fails only for an unknown driver
+		db.SetMaxOpenConns(most)
+		db.SetMaxIdleConns(most)
+		return db
+	}
+	if options.Alone {
+		// In write-ahead mode, each open connection holds a shared lock on the file.
+		probe := connect(1, "_pragma=locking_mode(EXCLUSIVE)")
+		_, err := probe.ExecContext(ctx, "BEGIN EXCLUSIVE; COMMIT")
+		if err = errors.Join(err, probe.Close()); err != nil {
+			return nil, fmt.Errorf("%s: %w (%w)", path, ErrInUse, err)
 		}
-		return db, err
 	}
-	s := &sqlite{}
-	if s.writer, err = connect(1, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"); err != nil {
-		return nil, err
-	}
-	if s.reader, err = connect(4, "_pragma=query_only(1)"); err != nil {
-		return nil, errors.Join(err, s.writer.Close())
+	const reading = "_pragma=busy_timeout(2000)&_pragma=query_only(1)"
+	s := &sqlite{
+		reader: connect(4, reading), follower: connect(1, reading),
+		writer: connect(1, "_pragma=busy_timeout(2000)&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"),
 	}
 	if err := migrate(ctx, goose.DialectSQLite3, s.writer, "sqlite"); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), s.close())
@@ -57,7 +62,9 @@ func openSQLite(ctx context.Context, options Options) (engine, error) {
 	return s, nil
 }
 
-func (s *sqlite) close() error { return errors.Join(s.reader.Close(), s.writer.Close()) }
+func (s *sqlite) close() error {
+	return errors.Join(s.reader.Close(), s.follower.Close(), s.writer.Close())
+}
 
 func (*sqlite) oneOf(values []string) (string, any) {
 	list, _ := json.Marshal(values) // strings always encode
@@ -65,11 +72,31 @@ func (*sqlite) oneOf(values []string) (string, any) {
 }
 
 func (s *sqlite) query(ctx context.Context, query string, args []any, each func(row) error) error {
-	rows, err := s.reader.QueryContext(ctx, query, args...)
+	return sqlQuerier(s.reader.QueryContext)(ctx, query, args, each)
+}
+
+func (s *sqlite) watcher() querier { return sqlQuerier(s.follower.QueryContext) }
+
+func (*sqlite) awaitEdit(ctx context.Context) { <-ctx.Done() }
+
+func (s *sqlite) snapshot(ctx context.Context, do func(querier) error) error {
+	transaction, err := s.reader.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
-	return eachRow(rows, each)
+	defer transaction.Rollback() //nolint:errcheck // it only read
+	return do(sqlQuerier(transaction.QueryContext))
+}
+
+func sqlQuerier(run func(context.Context, string, ...any) (*sql.Rows, error)) queryFunc {
+	return func(ctx context.Context, query string, args []any, each func(row) error) error {
+		rows, err := run(ctx, query, args...)
+		if err != nil {
+			return err
+		}
+		defer rows.Close() //nolint:errcheck // Err reports the same
+		return eachRow(rows, each)
+	}
 }
 
 func (s *sqlite) write(ctx context.Context, do func(tx) error) error {
@@ -78,56 +105,49 @@ func (s *sqlite) write(ctx context.Context, do func(tx) error) error {
 		return err
 	}
 	defer transaction.Rollback() //nolint:errcheck // does nothing after a commit
-	if err := do(sqliteTx{transaction}); err != nil {
+	t := &sqliteTx{Tx: transaction, ctx: context.WithoutCancel(ctx)}
+	if err := cmp.Or(do(t), t.err); err != nil {
 		return err
 	}
 	return transaction.Commit()
 }
 
-// sqliteTx leaves cancelling to its transaction: the driver starts a goroutine
-// for each statement whose context can end.
-type sqliteTx struct{ *sql.Tx }
-
-func (t sqliteTx) query(ctx context.Context, query string, args []any, each func(row) error) error {
-	rows, err := t.QueryContext(context.WithoutCancel(ctx), query, args...)
-	if err != nil {
-		return err
-	}
-	return eachRow(rows, each)
+// sqliteTx runs each statement at once, until one fails.
+type sqliteTx struct {
+	*sql.Tx
+	// ctx never ends, or the driver would start a goroutine for each statement.
+	// The transaction as a whole can still be cancelled.
+	ctx context.Context
+	err error
 }
 
-func (t sqliteTx) exec(ctx context.Context, query string, args ...any) error {
-	_, err := t.ExecContext(context.WithoutCancel(ctx), query, args...)
-	return err
+func (t *sqliteTx) ask(query string, args []any, each func(row) error) {
+	if t.err == nil {
+		t.err = sqlQuerier(t.QueryContext)(t.ctx, query, args, each)
+	}
 }
 
-func (t sqliteTx) insert(ctx context.Context, into table, rows [][]any) error {
-	if len(rows) == 0 {
-		return nil
+func (t *sqliteTx) exec(query string, args ...any) {
+	if t.err == nil {
+		_, t.err = t.ExecContext(t.ctx, query, args...)
 	}
-	ctx = context.WithoutCancel(ctx)
+}
+
+func (t *sqliteTx) insert(into table, rows [][]any) {
+	if len(rows) == 0 || t.err != nil {
+		return
+	}
 	placeholders := strings.Repeat(", ?", len(rows[0]))[2:]
-	statement, err := t.PrepareContext(ctx, fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s) %s", into.name, into.columns, placeholders, into.onConflict))
-	if err != nil {
-		return err
+	statement, err := t.PrepareContext(t.ctx, fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s) %s", into.name, into.columns, placeholders, into.onConflict))
+	if t.err = err; err != nil {
+		return
 	}
 	defer statement.Close() //nolint:errcheck // the transaction's result is what counts
-	for _, values := range rows {
-		if _, err := statement.ExecContext(ctx, values...); err != nil {
-			return err
-		}
+	for i := 0; i < len(rows) && t.err == nil; i++ {
+		_, t.err = statement.ExecContext(t.ctx, rows[i]...)
 	}
-	return nil
 }
 
-func eachRow(rows *sql.Rows, each func(row) error) error {
-	defer rows.Close() //nolint:errcheck // Err reports the same
-	for rows.Next() {
-		if err := each(rows); errors.Is(err, errEnough) {
-			break
-		} else if err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
+func (t *sqliteTx) flush(context.Context) error { return t.err }
+func (*sqliteTx) announceEdit()                 {}
+func (*sqliteTx) allowPauses()                  {}

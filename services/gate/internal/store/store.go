@@ -27,6 +27,9 @@ var ErrUnavailable = errors.New("the store is unavailable")
 // ErrNotFound reports that nothing has the given id.
 var ErrNotFound = errors.New("not found")
 
+// ErrInUse reports that a store which was to be opened alone is not.
+var ErrInUse = errors.New("another process has it open; stop the gate first")
+
 // writeTimeout bounds a transaction, including its wait for the lock.
 const writeTimeout = 3 * time.Second
 
@@ -44,10 +47,10 @@ type Store struct {
 
 // Options say which store to open.
 type Options struct {
-	// Path is the SQLite file.
-	Path string
-	// MustExist refuses to create a new store.
-	MustExist bool
+	// URL names a PostgreSQL database. Without one, Path names a SQLite file.
+	URL, Path string
+	// MustExist refuses to create a SQLite file, and Alone to open one that is in use.
+	MustExist, Alone bool
 	// BufferBytes bounds the records that wait while the store is down.
 	BufferBytes int
 	Log         *slog.Logger
@@ -55,7 +58,11 @@ type Options struct {
 
 // Open opens a store and brings its schema up to date.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	engine, err := openSQLite(ctx, options)
+	open := openSQLite
+	if options.URL != "" {
+		open = openPostgres
+	}
+	engine, err := open(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("open the store: %w", err)
 	}

@@ -42,8 +42,13 @@ func (s *Store) wakeWaiters(ctx context.Context) {
 		for key := range s.waiters.Range {
 			waiters, ids = append(waiters, key.(*waiter)), append(ids, key.(*waiter).id)
 		}
+		if len(ids) == 0 {
+			continue
+		}
+		versions := map[string]uint32{}
+		query, args, each := lookUp(s.engine, versionsByID, ids, versions)
 		asking, cancel := context.WithTimeout(ctx, readTimeout)
-		versions, _ := s.versions(asking, s.engine, ids) // an outage only makes them wait
+		_ = s.engine.query(asking, query, args, each) // an outage only makes them wait
 		cancel()
 		for _, w := range waiters {
 			if versions[w.id] > w.version {

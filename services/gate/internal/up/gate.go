@@ -44,7 +44,7 @@ func startGate(o Options, listeners []net.Listener, adapters map[string]string, 
 	}
 	g := &gate{ready: make(chan struct{})}
 	g.child = child{
-		name: "the gate", program: self, sockets: listeners, stdout: g, exits: exits, variables: glob.Set{"INTERLOCK_DATABASE_URL"},
+		name: "the gate", program: self, sockets: listeners, stdout: g, exits: exits, variables: glob.Set{config.DatabaseVariable, "PG*"},
 		args: []string{"serve", "--config", o.Dir.Path(config.FileName), "--listen", "fd:3", "--grpc-listen", "fd:4", "--supervised"},
 	}
 	g.ended = func(code int) {

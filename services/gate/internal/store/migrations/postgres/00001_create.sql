@@ -1,0 +1,75 @@
+-- +goose Up
+
+-- One row. Every write locks it, which puts all writes in one order.
+CREATE TABLE head (
+    only_row        bigint PRIMARY KEY CHECK (only_row = 1),
+    seq             bigint NOT NULL,
+    hash            text NOT NULL,
+    control_version bigint NOT NULL
+);
+INSERT INTO head VALUES (1, 0, '', 0);
+
+-- Times are microseconds since 1970, UTC.
+CREATE TABLE audit_log (
+    seq             bigint PRIMARY KEY,
+    time            bigint NOT NULL,
+    kind            text NOT NULL,
+    principal       text NOT NULL,
+    component       text NOT NULL,
+    tool            text NOT NULL,
+    outcome         text NOT NULL,
+    code            text NOT NULL,
+    action_id       text COLLATE "C" NOT NULL,
+    trace_id        text NOT NULL,
+    policy_revision text NOT NULL,
+    detail          text NOT NULL,
+    evidence_hash   text NOT NULL,
+    hash            text NOT NULL
+);
+CREATE INDEX audit_log_by_action ON audit_log (action_id, seq) WHERE action_id <> '';
+
+CREATE TABLE evidence (
+    seq  bigint PRIMARY KEY,
+    salt text NOT NULL,
+    body text NOT NULL
+);
+
+CREATE TABLE actions (
+    id        text COLLATE "C" PRIMARY KEY,
+    version   bigint NOT NULL,
+    state     bigint NOT NULL,
+    principal text NOT NULL,
+    component text NOT NULL,
+    deadline  bigint NOT NULL, -- 0 once the action has ended
+    body      bytea NOT NULL
+);
+CREATE INDEX actions_unfinished ON actions (id) WHERE deadline > 0;
+
+CREATE TABLE action_keys (
+    key       text COLLATE "C" PRIMARY KEY,
+    action_id text COLLATE "C" NOT NULL
+);
+
+CREATE TABLE control (
+    type text COLLATE "C" NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    body bytea NOT NULL,
+    PRIMARY KEY (type, name)
+);
+
+CREATE TABLE bundles (
+    revision text PRIMARY KEY,
+    body     bytea NOT NULL
+);
+
+-- +goose StatementBegin
+CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN RAISE EXCEPTION '%', TG_ARGV[0]; END
+$$;
+-- +goose StatementEnd
+
+CREATE TRIGGER audit_log_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_log
+EXECUTE FUNCTION refuse('the audit log is append-only');
+
+CREATE TRIGGER evidence_no_update BEFORE UPDATE OR TRUNCATE ON evidence
+EXECUTE FUNCTION refuse('evidence can not be edited');
