@@ -92,8 +92,9 @@ func migratePostgres(ctx context.Context, config *pgx.ConnConfig) error {
 	if _, err := turn.ExecContext(ctx, "SELECT pg_advisory_xact_lock(hashtext('interlock migrations'))"); err != nil {
 		return err
 	}
+	const noRight, noTable = "42501", "42P01"
 	err = migrate(ctx, goose.DialectPostgres, db, "postgres")
-	if failed, ok := errors.AsType[*pgconn.PgError](err); ok && failed.Code == "42501" {
+	if failed, ok := errors.AsType[*pgconn.PgError](err); ok && (failed.Code == noRight || failed.Code == noTable) {
 		return fmt.Errorf("%s; run `interlock store migrate --grant %s` as the database's owner", failed.Message, config.User)
 	}
 	return err
