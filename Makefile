@@ -6,8 +6,10 @@ DIR := .run
 PROGRAMS := ./services/gate/cmd/... $(wildcard ./adapters/*/cmd/*)
 PACKAGES := ./... ./e2e/...
 TOOL := scripts/tool
+FAULTS := 200
+SEED := 0
 
-.PHONY: build run demo install test test-race lint gen check-gen
+.PHONY: build run demo install test test-race test-faults lint gen check-gen
 
 # Outside the workspace, so that the programs are what `go install` gives, with a version.
 build:
@@ -29,6 +31,10 @@ test:
 
 test-race:
 	@CGO_ENABLED=1 scripts/test -race $(PACKAGES)
+
+# SEED=0 picks a seed, which the test prints.
+test-faults:
+	@scripts/test -v -timeout 0 ./e2e/faults -faults $(FAULTS) -seed $(SEED)
 
 lint:
 	go vet $(PACKAGES)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -26,7 +27,11 @@ func buildAndRun(m *testing.M) (err error) {
 		return err
 	}
 	defer os.RemoveAll(bin) //nolint:errcheck // a temporary folder
-	if output, err := exec.Command("make", "-C", "..", "build", "BIN="+bin).CombinedOutput(); err != nil {
+	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/interlock/interlock").Output()
+	if err != nil {
+		return fmt.Errorf("find the source tree: %w", err)
+	}
+	if output, err := exec.Command("make", "-C", strings.TrimSpace(string(root)), "build", "BIN="+bin).CombinedOutput(); err != nil {
 		return fmt.Errorf("make build: %w\n%s", err, output)
 	}
 	m.Run()
