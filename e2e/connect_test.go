@@ -41,7 +41,7 @@ func TestConnectOnlyAddsLinesToDataYAML(t *testing.T) {
 	replacing := func(pairs ...string) func(string) string { return strings.NewReplacer(pairs...).Replace }
 	for name, restyle := range map[string]func(string) string{
 		"CRLF":             replacing("\n", "\r\n"),
-		"BOM":              func(text string) string { return "\ufeff" + text[strings.Index(text, "zones:"):] },
+		"BOM":              func(text string) string { return "\ufeff" + text[strings.Index(text, "\nzones:")+1:] },
 		"comments":         replacing("\nzones:\n", "\nzones: # ours\n# dev first\n\n", "\nbindings:\n", "\nbindings:\n      # people\n"),
 		"four spaces":      replacing("\n  ", "\n    "),
 		"unindented lists": replacing("\n  - ", "\n- "),

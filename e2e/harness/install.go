@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// FullMode, in a server's environment, lowers its write floor.
+	// FullMode is the variable that lowers a server's write floor.
 	FullMode = "INTERLOCK_MODE=full"
 	// AnyPort is a free port on loopback.
 	AnyPort = "127.0.0.1:0"

@@ -83,7 +83,8 @@ func addEntry(file, text string, e entry) (string, error) {
 func firstIndent(lines []string) string {
 	for _, line := range lines {
 		if content := strings.TrimSpace(line); content != "" && content[0] != '#' {
-			return line[:strings.Index(line, content)]
+			indent, _, _ := strings.Cut(line, content)
+			return indent
 		}
 	}
 	return ""
