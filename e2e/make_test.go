@@ -9,6 +9,8 @@ import (
 	"github.com/interlock/interlock/internal/testbed"
 )
 
+const anyPorts = "--listen " + harness.AnyPort + " --grpc-listen " + harness.AnyPort
+
 // makeCommand leaves out the build step, which the harness ran.
 func makeCommand(t *testing.T, args ...string) *exec.Cmd {
 	return harness.Command(nil, "make", append([]string{"-C", testbed.Root(t), "--assume-old=build", "BIN=" + harness.Bin()}, args...)...)
@@ -18,7 +20,7 @@ func TestMakeRunServesAndItsPrintedCommandsWork(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "with a space")
 	for range 2 { // the second time there is an install already
-		run := harness.Start(t, makeCommand(t, "run", "DIR="+dir, "UP_FLAGS=--listen "+harness.AnyPort+" --grpc-listen "+harness.AnyPort))
+		run := harness.Start(t, makeCommand(t, "run", "DIR="+dir, "UP_FLAGS="+anyPorts))
 		printed := run.AwaitLog(`try:\n\n((?:  .*\n)+)\n`)[1]
 		pasted := harness.Run(t, harness.Command(nil, "sh", "-c", printed)).Want(0, "git_grep", "# Demo", "WRITE_FLOOR", "component.promote")
 		if pasted.Stderr != "" {
