@@ -7,20 +7,16 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"strings"
-	"time"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
-	"github.com/open-policy-agent/opa/v1/tester"
 
 	"github.com/interlock/interlock/internal/settings"
 	"github.com/interlock/interlock/policies"
 )
-
-const testTimeout = 5 * time.Second
 
 // program is a bundle's Rego together with the shipped rules.
 type program struct {
@@ -75,8 +71,8 @@ func (p *program) parse(files map[string][]byte, root string) error {
 	var errs []error
 	add := func(name string, source []byte, shipped bool) {
 		source = bytes.ReplaceAll(bytes.TrimPrefix(source, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
-		if !utf8.Valid(source) {
-			errs = append(errs, fmt.Errorf("%s: is not UTF-8 text; save it as UTF-8", name))
+		if bad := slices.IndexFunc(bytes.Split(source, []byte("\n")), func(line []byte) bool { return !utf8.Valid(line) }); bad >= 0 {
+			errs = append(errs, fmt.Errorf("%s:%d: is not UTF-8 text; save it as UTF-8", name, bad+1))
 			return
 		}
 		module, err := ast.ParseModuleWithOpts(name, string(source), options)
@@ -116,71 +112,4 @@ func checkReserved(module *ast.Module) error {
 		}
 	}
 	return nil
-}
-
-// runTests returns how many of the bundle's own tests passed.
-func (p *program) runTests(ctx context.Context) (int, error) {
-	hasTests := false
-	for rule := range p.rules() {
-		hasTests = hasTests || isTest(rule)
-	}
-	if !hasTests {
-		return 0, nil
-	}
-	results, err := tester.NewRunner().SetCompiler(newCompiler()).SetStore(p.store).SetModules(p.parsed).
-		RaiseBuiltinErrors(true).SetTimeout(testTimeout).RunTests(ctx, nil)
-	if err != nil {
-		return 0, p.explain(err)
-	}
-	passed := 0
-	var errs []error
-	for result := range results {
-		switch {
-		case result.Error != nil:
-			errs = append(errs, errorAt(result.Location, "%s failed: %v", result.Name, result.Error))
-		case result.Fail:
-			errs = append(errs, errorAt(result.Location, "%s failed", result.Name))
-		case !result.Skip:
-			passed++
-		}
-	}
-	return passed, errors.Join(append(errs, ctx.Err())...) // once ctx ends, tests are left out without a word
-}
-
-func errorAt(location *ast.Location, format string, args ...any) error {
-	if location == nil {
-		return fmt.Errorf(format, args...)
-	}
-	return fmt.Errorf("%s:%d: %s", location.File, location.Row, fmt.Sprintf(format, args...))
-}
-
-// explain puts OPA's errors on one line each, in the names that the author used.
-func (p *program) explain(err error) error {
-	var list ast.Errors
-	if !errors.As(err, &list) {
-		return err
-	}
-	var errs []error
-	for _, e := range list {
-		errs = append(errs, errorAt(e.Location, "%s", p.describe(e)))
-	}
-	return errors.Join(errs...)
-}
-
-func (p *program) describe(e *ast.Error) string {
-	message := e.Message
-	if detail, ok := e.Details.(*ast.RefErrInvalidDetail); ok && len(detail.OneOf) > 0 {
-		message += fmt.Sprintf("; the fields there are %v", detail.OneOf)
-	} else if e.Code == ast.TypeErr && e.Details != nil {
-		message += " (" + strings.Join(strings.Fields(strings.Join(e.Details.Lines(), " ")), " ") + ")"
-	}
-	if name, undefined := strings.CutPrefix(message, "undefined function "); undefined && ast.BuiltinMap[name] != nil {
-		message = name + " is not allowed: rules can't use the network, the clock or randomness (the time is in input.now)"
-	}
-	if p.compiler != nil {
-		for generated, written := range p.compiler.RewrittenVars {
-			message = strings.ReplaceAll(message, string(generated), string(written))
-		}
-	}
-	return message
 }

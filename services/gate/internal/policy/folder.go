@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -60,7 +59,7 @@ func (f Folder) read() (*adminv1.PolicyFiles, error) {
 // NewFiles gives files their revision.
 func NewFiles(files map[string][]byte) *adminv1.PolicyFiles {
 	hash := sha256.New()
-	for _, name := range slices.Sorted(maps.Keys(files)) {
+	for _, name := range sortedKeys(files) {
 		fmt.Fprintf(hash, "%q %x\n", name, sha256.Sum256(files[name]))
 	}
 	return &adminv1.PolicyFiles{Revision: hex.EncodeToString(hash.Sum(nil)[:16]), Files: files}
@@ -99,6 +98,8 @@ func (f Folder) walk(folder string, visit func(name string, info fs.FileInfo) er
 			err = f.walk(name, visit)
 		case name == dataFile || strings.EqualFold(path.Ext(name), ".rego"):
 			err = visit(name, info)
+		case strings.HasSuffix(strings.ToLower(name), ".rego.txt"): // as Notepad saves it
+			err = fmt.Errorf("%s would be ignored: a rule's file name ends in .rego", filepath.Join(f.Path, name))
 		case slices.Contains([]string{dataFile, "data.yml", "data.json"}, strings.ToLower(entry.Name())):
 			err = fmt.Errorf("%s would be ignored: a bundle's data is all in the %s at its top", filepath.Join(f.Path, name), dataFile)
 		}

@@ -80,8 +80,10 @@ func (g *Grants) OptIn(toolName, component string) (OptIn, bool) {
 
 // Knows reports whether a principal may learn that a component exists.
 func (g *Grants) Knows(who identity.Principal, component string) bool {
-	for range g.rolesOn(who, component) {
-		return true
+	for r := range g.rolesOn(who, component) {
+		if len(r.tools) > 0 || who.Human() && len(r.rights) > 0 {
+			return true
+		}
 	}
 	return g.team && g.zones[component].Name != ""
 }

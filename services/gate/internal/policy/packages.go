@@ -4,7 +4,6 @@ import (
 	"errors"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -55,10 +54,6 @@ func ruleName(rule *ast.Rule) string { return rule.Head.Ref()[0].Value.String() 
 
 func isSet(rule *ast.Rule) bool {
 	return slices.Contains([]string{setDeny, setDenyChange, setRequireApproval}, ruleName(rule))
-}
-
-func isTest(rule *ast.Rule) bool {
-	return strings.HasPrefix(strings.TrimPrefix(ruleName(rule), "todo_"), "test_")
 }
 
 func (p *program) findPackages() error {

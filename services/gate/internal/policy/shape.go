@@ -23,6 +23,12 @@ type shape struct {
 	read bool
 }
 
+func (s *shape) isSetting() bool { return s.name != "" && !s.isInput }
+
+func (s *shape) isScalar() bool {
+	return s.kind == "string" || s.kind == "number" || s.kind == "boolean"
+}
+
 // shapes lists what a value may be.
 type shapes []*shape
 
@@ -81,6 +87,16 @@ func (list shapes) members() shapes {
 		}
 	}
 	return union(found...).markRead()
+}
+
+// element returns what stands at one position of a list. Positions aren't
+// tracked, so where the members differ it could be anything.
+func (list shapes) element() shapes {
+	members := list.members()
+	if len(members) > 1 {
+		return union(members, anything())
+	}
+	return members
 }
 
 // field looks a key up. lacking is set if the key is certainly not there.

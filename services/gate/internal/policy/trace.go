@@ -3,9 +3,9 @@ package policy
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/types"
 )
 
 // maxTracedCalls bounds the work on functions that each call the next several times.
@@ -26,28 +26,6 @@ type tracer struct {
 // scope holds a rule's variables. The compiler has given each a name of its own,
 // and has put the expression that binds one before those that use it.
 type scope map[ast.Var]shapes
-
-// mistakes gathers what tracers find, over all tools.
-type mistakes struct {
-	certain map[string]error
-	// A rule for several tools may ask object.get for a field that only some have,
-	// so that is a mistake only if no tool has it. A nil error means that one has.
-	lookups map[string]error
-}
-
-func (m mistakes) all() (errs []error) {
-	for _, found := range []map[string]error{m.certain, m.lookups} {
-		for _, place := range sortedKeys(found) {
-			errs = append(errs, found[place])
-		}
-	}
-	return errs
-}
-
-func (t *tracer) failf(format string, args ...any) {
-	err := errorAt(t.at, format, args...)
-	t.mistakes.certain[err.Error()] = err
-}
 
 // rule returns what one definition of a rule or a function yields.
 func (t *tracer) rule(rule *ast.Rule, args []shapes) shapes {
@@ -150,11 +128,17 @@ func (t *tracer) builtin(name string, args []shapes) shapes {
 	case "equal", "neq":
 		t.compare(args[0], args[1])
 	case "internal.member_2":
+		t.checkIsList(args[1])
 		t.compare(args[0], args[1].members())
 	case "lt", "lte", "gt", "gte":
-		// Rego puts every number before every string, so this would not be an error.
-		if a, b := args[0].only().kind, args[1].only().kind; a != "" && b != "" && a != b {
-			t.failf("this compares a %s with a %s, so its result never changes", a, b)
+		t.checkOrder(args[0], args[1])
+	}
+	if builtin := ast.BuiltinMap[name]; builtin != nil {
+		switch builtin.Decl.Result().(type) {
+		case types.Number:
+			return shapes{{kind: "number"}}
+		case types.String:
+			return shapes{{kind: "string"}}
 		}
 	}
 	return anything()
@@ -188,13 +172,6 @@ func (t *tracer) lookup(value, key, fallback shapes) shapes {
 	return value
 }
 
-func noSuchField(s *shape, key string) string {
-	if s.kind == "array" {
-		return fmt.Sprintf("%s is a list, which has no field %q", s.name, key)
-	}
-	return fmt.Sprintf("%s has no field %q; the fields there are %v", s.name, key, sortedKeys(s.fields))
-}
-
 // match binds the new variables of a pattern, and compares the rest of it.
 func (t *tracer) match(vars scope, pattern *ast.Term, value shapes) {
 	switch v := pattern.Value.(type) {
@@ -207,25 +184,10 @@ func (t *tracer) match(vars scope, pattern *ast.Term, value shapes) {
 		v.Foreach(func(key, inner *ast.Term) { t.match(vars, inner, t.step(vars, value, key)) })
 		return
 	case *ast.Array:
-		v.Foreach(func(inner *ast.Term) { t.match(vars, inner, union(value.members(), anything())) })
+		v.Foreach(func(inner *ast.Term) { t.match(vars, inner, value.element()) })
 		return
 	}
 	t.compare(t.term(vars, pattern), value)
-}
-
-// compare finds a tool, zone, role, effect or class that is misspelt.
-func (t *tracer) compare(a, b shapes) {
-	for _, pair := range [][2]shapes{{a, b}, {b, a}} {
-		place := pair[0].only()
-		if place.choices == nil {
-			continue
-		}
-		for _, other := range pair[1] {
-			if other.text != nil && *other.text != "" && !slices.Contains(place.choices, *other.text) {
-				t.failf("%s is never %q; the choices are: %s", place.name, *other.text, strings.Join(place.choices, ", "))
-			}
-		}
-	}
 }
 
 func (t *tracer) term(vars scope, term *ast.Term) shapes {
@@ -304,6 +266,12 @@ func (t *tracer) step(vars scope, value shapes, key *ast.Term) shapes {
 	if value.only().kind == "set" {
 		t.match(vars, key, value.members())
 		return value.members()
+	}
+	if value.only().isSetting() {
+		t.checkIsList(value)
+	}
+	if keys.only().kind == "number" {
+		return value.element()
 	}
 	if keys.only().text == nil {
 		return value.members()

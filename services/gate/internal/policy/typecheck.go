@@ -12,10 +12,6 @@ import (
 	"github.com/interlock/interlock/internal/tool"
 )
 
-func inTestFile(rule *ast.Rule) bool {
-	return isTest(rule) || strings.HasSuffix(rule.Location.File, "_test.rego")
-}
-
 // stage is one of the two moments at which rules are asked.
 type stage struct {
 	sets        []string
