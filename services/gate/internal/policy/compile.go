@@ -71,6 +71,7 @@ func (p *program) parse(files map[string][]byte, root string) error {
 	var errs []error
 	add := func(name string, source []byte, shipped bool) {
 		source = bytes.ReplaceAll(bytes.TrimPrefix(source, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+		source = bytes.ReplaceAll(source, []byte("\r"), []byte("\n")) // or a comment would swallow the rules after it
 		if bad := slices.IndexFunc(bytes.Split(source, []byte("\n")), func(line []byte) bool { return !utf8.Valid(line) }); bad >= 0 {
 			errs = append(errs, fmt.Errorf("%s:%d: is not UTF-8 text; save it as UTF-8", name, bad+1))
 			return

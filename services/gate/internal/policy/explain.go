@@ -39,6 +39,9 @@ func (p *program) describe(e *ast.Error) string {
 	} else if e.Code == ast.TypeErr && e.Details != nil {
 		message += " (" + strings.Join(strings.Fields(strings.Join(e.Details.Lines(), " ")), " ") + ")"
 	}
+	if message == "illegal token" {
+		message += "; look for a curly quote, or another character that Rego allows only inside a string"
+	}
 	if name, undefined := strings.CutPrefix(message, "undefined function "); undefined && ast.BuiltinMap[name] != nil {
 		message = name + " is not allowed: rules get only built-ins known to need no network, clock or randomness (the time is in input.now)"
 	}

@@ -47,7 +47,7 @@ func (f Folder) read() (*adminv1.PolicyFiles, error) {
 		if total += info.Size(); total > f.MaxBytes {
 			return fmt.Errorf("%s: the bundle is over the limit of %d bytes", f.Path, f.MaxBytes)
 		}
-		files[name], err = os.ReadFile(filepath.Join(f.Path, name))
+		files[name], err = os.ReadFile(filepath.Join(f.Path, name)) //nolint:gosec // the operator names the folder
 		return err
 	})
 	if err != nil {

@@ -29,14 +29,13 @@ func (t *tracer) failf(format string, args ...any) {
 }
 
 func noSuchField(s *shape, key string) string {
-	if s.kind == "array" {
-		return fmt.Sprintf("%s is a list, which has no field %q", s.name, key)
+	if s.kind != "object" {
+		return fmt.Sprintf("%s is a %s, which has no field %q", s.name, strings.Replace(s.kind, "array", "list", 1), key)
 	}
 	return fmt.Sprintf("%s has no field %q; the fields there are %v", s.name, key, sortedKeys(s.fields))
 }
 
-// compare finds a misspelt tool, zone, role, effect or class, and a setting that
-// can't equal the input that it is held against.
+// compare finds a name or a setting that can never equal the input that it is held against.
 func (t *tracer) compare(a, b shapes) {
 	for _, pair := range [][2]shapes{{a, b}, {b, a}} {
 		place, others := pair[0].only(), pair[1]
@@ -47,7 +46,12 @@ func (t *tracer) compare(a, b shapes) {
 			switch {
 			case other.isSetting() && place.isScalar() && other.kind != place.kind:
 				t.failf("%s (%s) and %s (%s) are never equal", place.name, place.kind, other.name, other.kind)
-			case place.choices != nil && other.text != nil && *other.text != "" && !slices.Contains(place.choices, *other.text):
+			case other.text == nil || *other.text == "":
+			case place.name == "input.principal" && !strings.Contains(*other.text, ":"):
+				t.failf("input.principal is never %q; it starts with agent:, user: or system:", *other.text)
+			case place.name == "input.groups[_]" && strings.HasPrefix(*other.text, "group:"):
+				t.failf("input.groups never has %q; it holds names without group:", *other.text)
+			case place.choices != nil && !slices.Contains(place.choices, *other.text):
 				t.failf("%s is never %q; the choices are: %s", place.name, *other.text, strings.Join(place.choices, ", "))
 			}
 		}

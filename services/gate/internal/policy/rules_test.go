@@ -43,6 +43,7 @@ func TestOrdinaryRegoLoadsAndDecides(t *testing.T) {
 		"set arithmetic":  denyIf + `{ count({r | some r in input.roles} & {"fixer"}) == 1; "main" in ({input.args.branch} - {"x"}) }`,
 		"local time":      denyIf + `{ time.weekday([input.now, "Asia/Tokyo"]) == "Saturday"; ` + isMain + " }",
 		"caller":          denyIf + `{ [input.principal, input.groups, input.component, input.reason, input.effect] == ["agent:demo", ["bots"], "demo", "a fix", "mutate"]; ` + isMain + " }",
+		"named caller":    denyIf + `{ input.principal == "agent:demo"; "bots" in input.groups; ` + isMain + " }",
 		"left-out fields": denyIf + `{ input.args.base == ""; input.args.files[0].edits == []; ` + isMain + " }",
 		"list setting":    denyIf + "input.args.branch in data.settings.mine.branches",
 		"keyed setting":   denyIf + "input.args.branch == data.settings.mine.by_zone[input.zone]",
@@ -192,6 +193,7 @@ func TestInputHasEveryFieldOfItsSchema(t *testing.T) {
 func TestHowFilesAreSavedChangesNoDecision(t *testing.T) {
 	for name, save := range map[string]func(string) string{
 		"CRLF":           func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+		"CR":             func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 		"BOM":            func(s string) string { return "\ufeff" + s },
 		"comments":       func(s string) string { return "# Café.\n\n" + s + "\n# The end" },
 		"trailing space": func(s string) string { return strings.ReplaceAll(s, "\n", "  \n") },

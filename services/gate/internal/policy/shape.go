@@ -106,7 +106,7 @@ func (list shapes) field(key string) (_ shapes, lacking *shape) {
 		switch {
 		case s.fields[key] != nil:
 			found = append(found, s.fields[key])
-		case s.name != "" && (s.kind == "object" || s.kind == "array"):
+		case s.name != "" && s.kind != "":
 			lacking = s
 		default:
 			found = append(found, anything())
