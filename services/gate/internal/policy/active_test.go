@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -21,6 +22,7 @@ var quiet = slog.New(slog.DiscardHandler)
 type faultyStore struct {
 	*store.Store
 	down, altered bool
+	reads         int
 }
 
 func (s *faultyStore) Govern(ctx context.Context, decide func(*control.State) (control.Edit, error)) error {
@@ -32,7 +34,7 @@ func (s *faultyStore) Govern(ctx context.Context, decide func(*control.State) (c
 
 func (s *faultyStore) PolicyFiles(ctx context.Context, revision string) (*adminv1.PolicyFiles, error) {
 	stored, err := s.Store.PolicyFiles(ctx, revision)
-	if s.altered {
+	if s.reads++; s.altered {
 		delete(stored.GetFiles(), "a.rego")
 	}
 	return stored, err
@@ -147,8 +149,14 @@ func TestReplicaFollowsTheStoreAndNotItsOldFolder(t *testing.T) {
 func TestAlteredStoredBundleDoesNotRun(t *testing.T) {
 	_, s, _ := started(t)
 	s.altered = true
-	_, err := Start(t.Context(), newFolder(t, nil), s, quiet)
+	a, err := Start(t.Context(), newFolder(t, nil), s, quiet)
 	wantError(t, err, "was altered")
+	if wantError(t, a.Sync(t.Context()), "was altered"); s.reads != 1 {
+		t.Errorf("it was read %d times; each call would compile it again", s.reads)
+	}
+	s.altered, a.broken.retry = false, time.Time{}
+	must(t, a.Sync(t.Context()))
+	wantDenials(t, a, "mine")
 }
 
 func TestChangeThatKeepsSizeAndTimeIsFound(t *testing.T) {
@@ -160,4 +168,14 @@ func TestChangeThatKeepsSizeAndTimeIsFound(t *testing.T) {
 	must(t, os.Chtimes(path, info.ModTime(), info.ModTime()))
 	settle(t, a)
 	wantDenials(t, a)
+}
+
+func TestFolderCaughtHalfWayIsNotActivated(t *testing.T) {
+	folder, _, a := started(t)
+	stamp := folder.stamp()
+	must(t, os.Remove(filepath.Join(folder.Path, "a.rego")))
+	if err := a.tryFolder(t.Context(), stamp); !errors.Is(err, errMoved) {
+		t.Errorf("got %v, want %v", err, errMoved)
+	}
+	wantDenials(t, a, "mine")
 }

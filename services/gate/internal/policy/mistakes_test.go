@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -194,4 +195,11 @@ func TestCallsThatMultiplyAreRefusedInsteadOfTraced(t *testing.T) {
 func TestFailingTestsAreReportedInOneOrder(t *testing.T) {
 	_, err := compile(t, files{"a_test.rego": "package a\ntest_a if count(numbers.range(1, 100000)) == 0\ntest_b if false"})
 	wantError(t, err, "test_a failed\na_test.rego:3: test_b failed")
+}
+
+func TestInterruptedTestsDoNotPass(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := Compile(ctx, NewFiles(map[string][]byte{dataFile: []byte(soundData), "a_test.rego": []byte("package a\ntest_a if true")}), "")
+	wantError(t, err, context.Canceled.Error())
 }

@@ -121,6 +121,7 @@ func TestRuleThatCannotBeEvaluatedIsAnError(t *testing.T) {
 		"error under not":     {denyIf + `not regex.match(input.args.branch, "")`, commitTo(t, "("), "regex.match"},
 		"conflict":            {"x := input.zone\nx := input.reason\n" + denyIf + `x == ""`, commitTo(t, "main"), "conflict"},
 		"blank message":       {`deny contains {"id": "a", "message": input.args.base}`, commitTo(t, "main"), "each member"},
+		"computed key":        {`deny contains {"id": "a", "message": "b", input.zone: 1}`, commitTo(t, "main"), `unknown key "dev"`},
 		"too many approvers":  {`require_approval contains {"id": "a", "message": "b", "approvers": count(input.reason) * 9}`, change(t, `{"files_deleted": 0}`), "from 1 to 10"},
 		"missing fact":        {changeIf + "input.preview.facts.new_branch", change(t, `{"files_deleted": 0}`), "input.preview.facts.new_branch"},
 		"shipped rule's fact": {"", change(t, `{}`), "input.preview.facts.files_deleted"},
