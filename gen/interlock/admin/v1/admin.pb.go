@@ -12,6 +12,7 @@ import (
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	descriptorpb "google.golang.org/protobuf/types/descriptorpb"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -1033,7 +1034,9 @@ type ListAuditResponse struct {
 	// Empty at the end of the log.
 	Records []*Record `protobuf:"bytes,1,rep,name=records,proto3" json:"records,omitempty"`
 	// The end of the chain just before this page was read.
-	Head          *Head `protobuf:"bytes,2,opt,name=head,proto3" json:"head,omitempty"`
+	Head *Head `protobuf:"bytes,2,opt,name=head,proto3" json:"head,omitempty"`
+	// The last record that was archived. The log holds those after it.
+	Archived      *Head `protobuf:"bytes,3,opt,name=archived,proto3" json:"archived,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1082,6 +1085,277 @@ func (x *ListAuditResponse) GetHead() *Head {
 	return nil
 }
 
+func (x *ListAuditResponse) GetArchived() *Head {
+	if x != nil {
+		return x.Archived
+	}
+	return nil
+}
+
+type SignCheckpointRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ActionId      string                 `protobuf:"bytes,1,opt,name=action_id,json=actionId,proto3" json:"action_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SignCheckpointRequest) Reset() {
+	*x = SignCheckpointRequest{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SignCheckpointRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SignCheckpointRequest) ProtoMessage() {}
+
+func (x *SignCheckpointRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SignCheckpointRequest.ProtoReflect.Descriptor instead.
+func (*SignCheckpointRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *SignCheckpointRequest) GetActionId() string {
+	if x != nil {
+		return x.ActionId
+	}
+	return ""
+}
+
+type SignCheckpointResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Checkpoint    *Checkpoint            `protobuf:"bytes,1,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
+	PublicKey     []byte                 `protobuf:"bytes,2,opt,name=public_key,json=publicKey,proto3" json:"public_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SignCheckpointResponse) Reset() {
+	*x = SignCheckpointResponse{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SignCheckpointResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SignCheckpointResponse) ProtoMessage() {}
+
+func (x *SignCheckpointResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SignCheckpointResponse.ProtoReflect.Descriptor instead.
+func (*SignCheckpointResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *SignCheckpointResponse) GetCheckpoint() *Checkpoint {
+	if x != nil {
+		return x.Checkpoint
+	}
+	return nil
+}
+
+func (x *SignCheckpointResponse) GetPublicKey() []byte {
+	if x != nil {
+		return x.PublicKey
+	}
+	return nil
+}
+
+type PurgeRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Scope:
+	//
+	//	*PurgeRequest_Before
+	//	*PurgeRequest_ActionId
+	//	*PurgeRequest_Cursor
+	Scope         isPurgeRequest_Scope `protobuf_oneof:"scope"`
+	Reason        string               `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PurgeRequest) Reset() {
+	*x = PurgeRequest{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PurgeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PurgeRequest) ProtoMessage() {}
+
+func (x *PurgeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PurgeRequest.ProtoReflect.Descriptor instead.
+func (*PurgeRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *PurgeRequest) GetScope() isPurgeRequest_Scope {
+	if x != nil {
+		return x.Scope
+	}
+	return nil
+}
+
+func (x *PurgeRequest) GetBefore() *timestamppb.Timestamp {
+	if x != nil {
+		if x, ok := x.Scope.(*PurgeRequest_Before); ok {
+			return x.Before
+		}
+	}
+	return nil
+}
+
+func (x *PurgeRequest) GetActionId() string {
+	if x != nil {
+		if x, ok := x.Scope.(*PurgeRequest_ActionId); ok {
+			return x.ActionId
+		}
+	}
+	return ""
+}
+
+func (x *PurgeRequest) GetCursor() *PurgeCursor {
+	if x != nil {
+		if x, ok := x.Scope.(*PurgeRequest_Cursor); ok {
+			return x.Cursor
+		}
+	}
+	return nil
+}
+
+func (x *PurgeRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+type isPurgeRequest_Scope interface {
+	isPurgeRequest_Scope()
+}
+
+type PurgeRequest_Before struct {
+	Before *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=before,proto3,oneof"`
+}
+
+type PurgeRequest_ActionId struct {
+	ActionId string `protobuf:"bytes,2,opt,name=action_id,json=actionId,proto3,oneof"`
+}
+
+type PurgeRequest_Cursor struct {
+	Cursor *PurgeCursor `protobuf:"bytes,3,opt,name=cursor,proto3,oneof"`
+}
+
+func (*PurgeRequest_Before) isPurgeRequest_Scope() {}
+
+func (*PurgeRequest_ActionId) isPurgeRequest_Scope() {}
+
+func (*PurgeRequest_Cursor) isPurgeRequest_Scope() {}
+
+type PurgeResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Left out once the purge is complete.
+	Cursor *PurgeCursor `protobuf:"bytes,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	// What this call erased.
+	Records       int64 `protobuf:"varint,2,opt,name=records,proto3" json:"records,omitempty"`
+	Actions       int64 `protobuf:"varint,3,opt,name=actions,proto3" json:"actions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PurgeResponse) Reset() {
+	*x = PurgeResponse{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PurgeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PurgeResponse) ProtoMessage() {}
+
+func (x *PurgeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PurgeResponse.ProtoReflect.Descriptor instead.
+func (*PurgeResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *PurgeResponse) GetCursor() *PurgeCursor {
+	if x != nil {
+		return x.Cursor
+	}
+	return nil
+}
+
+func (x *PurgeResponse) GetRecords() int64 {
+	if x != nil {
+		return x.Records
+	}
+	return 0
+}
+
+func (x *PurgeResponse) GetActions() int64 {
+	if x != nil {
+		return x.Actions
+	}
+	return 0
+}
+
 type RegisterComponentRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -1093,7 +1367,7 @@ type RegisterComponentRequest struct {
 
 func (x *RegisterComponentRequest) Reset() {
 	*x = RegisterComponentRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[19]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1105,7 +1379,7 @@ func (x *RegisterComponentRequest) String() string {
 func (*RegisterComponentRequest) ProtoMessage() {}
 
 func (x *RegisterComponentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[19]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1118,7 +1392,7 @@ func (x *RegisterComponentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterComponentRequest.ProtoReflect.Descriptor instead.
 func (*RegisterComponentRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{19}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *RegisterComponentRequest) GetName() string {
@@ -1144,7 +1418,7 @@ type RegisterComponentResponse struct {
 
 func (x *RegisterComponentResponse) Reset() {
 	*x = RegisterComponentResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[20]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1156,7 +1430,7 @@ func (x *RegisterComponentResponse) String() string {
 func (*RegisterComponentResponse) ProtoMessage() {}
 
 func (x *RegisterComponentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[20]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1169,7 +1443,7 @@ func (x *RegisterComponentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterComponentResponse.ProtoReflect.Descriptor instead.
 func (*RegisterComponentResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{20}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *RegisterComponentResponse) GetComponent() *Component {
@@ -1188,7 +1462,7 @@ type PromoteComponentRequest struct {
 
 func (x *PromoteComponentRequest) Reset() {
 	*x = PromoteComponentRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[21]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1200,7 +1474,7 @@ func (x *PromoteComponentRequest) String() string {
 func (*PromoteComponentRequest) ProtoMessage() {}
 
 func (x *PromoteComponentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[21]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1213,7 +1487,7 @@ func (x *PromoteComponentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PromoteComponentRequest.ProtoReflect.Descriptor instead.
 func (*PromoteComponentRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{21}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *PromoteComponentRequest) GetName() string {
@@ -1232,7 +1506,7 @@ type PromoteComponentResponse struct {
 
 func (x *PromoteComponentResponse) Reset() {
 	*x = PromoteComponentResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[22]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1244,7 +1518,7 @@ func (x *PromoteComponentResponse) String() string {
 func (*PromoteComponentResponse) ProtoMessage() {}
 
 func (x *PromoteComponentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[22]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1257,7 +1531,7 @@ func (x *PromoteComponentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PromoteComponentResponse.ProtoReflect.Descriptor instead.
 func (*PromoteComponentResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{22}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *PromoteComponentResponse) GetComponent() *Component {
@@ -1276,7 +1550,7 @@ type DemoteComponentRequest struct {
 
 func (x *DemoteComponentRequest) Reset() {
 	*x = DemoteComponentRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[23]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1288,7 +1562,7 @@ func (x *DemoteComponentRequest) String() string {
 func (*DemoteComponentRequest) ProtoMessage() {}
 
 func (x *DemoteComponentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[23]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1301,7 +1575,7 @@ func (x *DemoteComponentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DemoteComponentRequest.ProtoReflect.Descriptor instead.
 func (*DemoteComponentRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{23}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *DemoteComponentRequest) GetName() string {
@@ -1320,7 +1594,7 @@ type DemoteComponentResponse struct {
 
 func (x *DemoteComponentResponse) Reset() {
 	*x = DemoteComponentResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[24]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1332,7 +1606,7 @@ func (x *DemoteComponentResponse) String() string {
 func (*DemoteComponentResponse) ProtoMessage() {}
 
 func (x *DemoteComponentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[24]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1345,7 +1619,7 @@ func (x *DemoteComponentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DemoteComponentResponse.ProtoReflect.Descriptor instead.
 func (*DemoteComponentResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{24}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *DemoteComponentResponse) GetComponent() *Component {
@@ -1364,7 +1638,7 @@ type RemoveComponentRequest struct {
 
 func (x *RemoveComponentRequest) Reset() {
 	*x = RemoveComponentRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[25]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1376,7 +1650,7 @@ func (x *RemoveComponentRequest) String() string {
 func (*RemoveComponentRequest) ProtoMessage() {}
 
 func (x *RemoveComponentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[25]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1389,7 +1663,7 @@ func (x *RemoveComponentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveComponentRequest.ProtoReflect.Descriptor instead.
 func (*RemoveComponentRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{25}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *RemoveComponentRequest) GetName() string {
@@ -1407,7 +1681,7 @@ type RemoveComponentResponse struct {
 
 func (x *RemoveComponentResponse) Reset() {
 	*x = RemoveComponentResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[26]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1419,7 +1693,7 @@ func (x *RemoveComponentResponse) String() string {
 func (*RemoveComponentResponse) ProtoMessage() {}
 
 func (x *RemoveComponentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[26]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1432,7 +1706,7 @@ func (x *RemoveComponentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveComponentResponse.ProtoReflect.Descriptor instead.
 func (*RemoveComponentResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{26}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{30}
 }
 
 type ListComponentsRequest struct {
@@ -1443,7 +1717,7 @@ type ListComponentsRequest struct {
 
 func (x *ListComponentsRequest) Reset() {
 	*x = ListComponentsRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[27]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1455,7 +1729,7 @@ func (x *ListComponentsRequest) String() string {
 func (*ListComponentsRequest) ProtoMessage() {}
 
 func (x *ListComponentsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[27]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1468,7 +1742,7 @@ func (x *ListComponentsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListComponentsRequest.ProtoReflect.Descriptor instead.
 func (*ListComponentsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{27}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{31}
 }
 
 type ListComponentsResponse struct {
@@ -1480,7 +1754,7 @@ type ListComponentsResponse struct {
 
 func (x *ListComponentsResponse) Reset() {
 	*x = ListComponentsResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[28]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1492,7 +1766,7 @@ func (x *ListComponentsResponse) String() string {
 func (*ListComponentsResponse) ProtoMessage() {}
 
 func (x *ListComponentsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[28]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1505,7 +1779,7 @@ func (x *ListComponentsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListComponentsResponse.ProtoReflect.Descriptor instead.
 func (*ListComponentsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{28}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ListComponentsResponse) GetComponents() []*ComponentStatus {
@@ -1529,7 +1803,7 @@ type IssueTokenRequest struct {
 
 func (x *IssueTokenRequest) Reset() {
 	*x = IssueTokenRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[29]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1541,7 +1815,7 @@ func (x *IssueTokenRequest) String() string {
 func (*IssueTokenRequest) ProtoMessage() {}
 
 func (x *IssueTokenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[29]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1554,7 +1828,7 @@ func (x *IssueTokenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IssueTokenRequest.ProtoReflect.Descriptor instead.
 func (*IssueTokenRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{29}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *IssueTokenRequest) GetPrincipal() string {
@@ -1589,7 +1863,7 @@ type IssueTokenResponse struct {
 
 func (x *IssueTokenResponse) Reset() {
 	*x = IssueTokenResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[30]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1601,7 +1875,7 @@ func (x *IssueTokenResponse) String() string {
 func (*IssueTokenResponse) ProtoMessage() {}
 
 func (x *IssueTokenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[30]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1614,7 +1888,7 @@ func (x *IssueTokenResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IssueTokenResponse.ProtoReflect.Descriptor instead.
 func (*IssueTokenResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{30}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *IssueTokenResponse) GetSecret() string {
@@ -1642,7 +1916,7 @@ type RevokeTokensRequest struct {
 
 func (x *RevokeTokensRequest) Reset() {
 	*x = RevokeTokensRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[31]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1654,7 +1928,7 @@ func (x *RevokeTokensRequest) String() string {
 func (*RevokeTokensRequest) ProtoMessage() {}
 
 func (x *RevokeTokensRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[31]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1667,7 +1941,7 @@ func (x *RevokeTokensRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeTokensRequest.ProtoReflect.Descriptor instead.
 func (*RevokeTokensRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{31}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *RevokeTokensRequest) GetPrincipal() string {
@@ -1693,7 +1967,7 @@ type RevokeTokensResponse struct {
 
 func (x *RevokeTokensResponse) Reset() {
 	*x = RevokeTokensResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[32]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1705,7 +1979,7 @@ func (x *RevokeTokensResponse) String() string {
 func (*RevokeTokensResponse) ProtoMessage() {}
 
 func (x *RevokeTokensResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[32]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1718,7 +1992,7 @@ func (x *RevokeTokensResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeTokensResponse.ProtoReflect.Descriptor instead.
 func (*RevokeTokensResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{32}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *RevokeTokensResponse) GetTokenIds() []string {
@@ -1736,7 +2010,7 @@ type ListPrincipalsRequest struct {
 
 func (x *ListPrincipalsRequest) Reset() {
 	*x = ListPrincipalsRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[33]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1748,7 +2022,7 @@ func (x *ListPrincipalsRequest) String() string {
 func (*ListPrincipalsRequest) ProtoMessage() {}
 
 func (x *ListPrincipalsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[33]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1761,7 +2035,7 @@ func (x *ListPrincipalsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPrincipalsRequest.ProtoReflect.Descriptor instead.
 func (*ListPrincipalsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{33}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{37}
 }
 
 type ListPrincipalsResponse struct {
@@ -1773,7 +2047,7 @@ type ListPrincipalsResponse struct {
 
 func (x *ListPrincipalsResponse) Reset() {
 	*x = ListPrincipalsResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[34]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1785,7 +2059,7 @@ func (x *ListPrincipalsResponse) String() string {
 func (*ListPrincipalsResponse) ProtoMessage() {}
 
 func (x *ListPrincipalsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[34]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1798,7 +2072,7 @@ func (x *ListPrincipalsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPrincipalsResponse.ProtoReflect.Descriptor instead.
 func (*ListPrincipalsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{34}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ListPrincipalsResponse) GetPrincipals() []*Principal {
@@ -1832,7 +2106,7 @@ var File_interlock_admin_v1_admin_proto protoreflect.FileDescriptor
 
 const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x1einterlock/admin/v1/admin.proto\x12\x12interlock.admin.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1einterlock/admin/v1/audit.proto\x1a interlock/admin/v1/control.proto\x1a\x1einterlock/gate/v1/action.proto\"\x0f\n" +
+	"\x1einterlock/admin/v1/admin.proto\x12\x12interlock.admin.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1einterlock/admin/v1/audit.proto\x1a interlock/admin/v1/control.proto\x1a\x1einterlock/gate/v1/action.proto\"\x0f\n" +
 	"\rStatusRequest\"\xdb\x02\n" +
 	"\x0eStatusResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1c\n" +
@@ -1895,10 +2169,29 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\bpast_seq\x18\x02 \x01(\x03R\apastSeq\x12!\n" +
 	"\fnewest_first\x18\x03 \x01(\bR\vnewestFirst\x12\x14\n" +
 	"\x05limit\x18\x04 \x01(\rR\x05limit\x12#\n" +
-	"\rwith_evidence\x18\x05 \x01(\bR\fwithEvidence\"w\n" +
+	"\rwith_evidence\x18\x05 \x01(\bR\fwithEvidence\"\xad\x01\n" +
 	"\x11ListAuditResponse\x124\n" +
 	"\arecords\x18\x01 \x03(\v2\x1a.interlock.admin.v1.RecordR\arecords\x12,\n" +
-	"\x04head\x18\x02 \x01(\v2\x18.interlock.admin.v1.HeadR\x04head\"L\n" +
+	"\x04head\x18\x02 \x01(\v2\x18.interlock.admin.v1.HeadR\x04head\x124\n" +
+	"\barchived\x18\x03 \x01(\v2\x18.interlock.admin.v1.HeadR\barchived\"4\n" +
+	"\x15SignCheckpointRequest\x12\x1b\n" +
+	"\taction_id\x18\x01 \x01(\tR\bactionId\"w\n" +
+	"\x16SignCheckpointResponse\x12>\n" +
+	"\n" +
+	"checkpoint\x18\x01 \x01(\v2\x1e.interlock.admin.v1.CheckpointR\n" +
+	"checkpoint\x12\x1d\n" +
+	"\n" +
+	"public_key\x18\x02 \x01(\fR\tpublicKey\"\xbf\x01\n" +
+	"\fPurgeRequest\x124\n" +
+	"\x06before\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampH\x00R\x06before\x12\x1d\n" +
+	"\taction_id\x18\x02 \x01(\tH\x00R\bactionId\x129\n" +
+	"\x06cursor\x18\x03 \x01(\v2\x1f.interlock.admin.v1.PurgeCursorH\x00R\x06cursor\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reasonB\a\n" +
+	"\x05scope\"|\n" +
+	"\rPurgeResponse\x127\n" +
+	"\x06cursor\x18\x01 \x01(\v2\x1f.interlock.admin.v1.PurgeCursorR\x06cursor\x12\x18\n" +
+	"\arecords\x18\x02 \x01(\x03R\arecords\x12\x18\n" +
+	"\aactions\x18\x03 \x01(\x03R\aactions\"L\n" +
 	"\x18RegisterComponentRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
 	"\taddresses\x18\x02 \x03(\tR\taddresses\"X\n" +
@@ -1936,7 +2229,7 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\x16ListPrincipalsResponse\x12=\n" +
 	"\n" +
 	"principals\x18\x01 \x03(\v2\x1d.interlock.admin.v1.PrincipalR\n" +
-	"principals2\x85\x0e\n" +
+	"principals2\xd2\x0f\n" +
 	"\fAdminService\x12Y\n" +
 	"\x06Status\x12!.interlock.admin.v1.StatusRequest\x1a\".interlock.admin.v1.StatusResponse\"\b\xb2\x9f\x19\x04self\x12h\n" +
 	"\vListActions\x12&.interlock.admin.v1.ListActionsRequest\x1a'.interlock.admin.v1.ListActionsResponse\"\b\xb2\x9f\x19\x04self\x12b\n" +
@@ -1946,7 +2239,9 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\x04Stop\x12\x1f.interlock.admin.v1.StopRequest\x1a .interlock.admin.v1.StopResponse\"\b\xb2\x9f\x19\x04self\x12W\n" +
 	"\x05Rearm\x12 .interlock.admin.v1.RearmRequest\x1a!.interlock.admin.v1.RearmResponse\"\t\xb2\x9f\x19\x05rearm\x12W\n" +
 	"\x05Panic\x12 .interlock.admin.v1.PanicRequest\x1a!.interlock.admin.v1.PanicResponse\"\t\xb2\x9f\x19\x05panic\x12c\n" +
-	"\tListAudit\x12$.interlock.admin.v1.ListAuditRequest\x1a%.interlock.admin.v1.ListAuditResponse\"\t\xb2\x9f\x19\x05audit\x12{\n" +
+	"\tListAudit\x12$.interlock.admin.v1.ListAuditRequest\x1a%.interlock.admin.v1.ListAuditResponse\"\t\xb2\x9f\x19\x05audit\x12r\n" +
+	"\x0eSignCheckpoint\x12).interlock.admin.v1.SignCheckpointRequest\x1a*.interlock.admin.v1.SignCheckpointResponse\"\t\xb2\x9f\x19\x05audit\x12W\n" +
+	"\x05Purge\x12 .interlock.admin.v1.PurgeRequest\x1a!.interlock.admin.v1.PurgeResponse\"\t\xb2\x9f\x19\x05admin\x12{\n" +
 	"\x11RegisterComponent\x12,.interlock.admin.v1.RegisterComponentRequest\x1a-.interlock.admin.v1.RegisterComponentResponse\"\t\xb2\x9f\x19\x05admin\x12x\n" +
 	"\x10PromoteComponent\x12+.interlock.admin.v1.PromoteComponentRequest\x1a,.interlock.admin.v1.PromoteComponentResponse\"\t\xb2\x9f\x19\x05admin\x12u\n" +
 	"\x0fDemoteComponent\x12*.interlock.admin.v1.DemoteComponentRequest\x1a+.interlock.admin.v1.DemoteComponentResponse\"\t\xb2\x9f\x19\x05admin\x12u\n" +
@@ -1970,7 +2265,7 @@ func file_interlock_admin_v1_admin_proto_rawDescGZIP() []byte {
 	return file_interlock_admin_v1_admin_proto_rawDescData
 }
 
-var file_interlock_admin_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
+var file_interlock_admin_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
 var file_interlock_admin_v1_admin_proto_goTypes = []any{
 	(*StatusRequest)(nil),              // 0: interlock.admin.v1.StatusRequest
 	(*StatusResponse)(nil),             // 1: interlock.admin.v1.StatusResponse
@@ -1991,98 +2286,114 @@ var file_interlock_admin_v1_admin_proto_goTypes = []any{
 	(*PanicResponse)(nil),              // 16: interlock.admin.v1.PanicResponse
 	(*ListAuditRequest)(nil),           // 17: interlock.admin.v1.ListAuditRequest
 	(*ListAuditResponse)(nil),          // 18: interlock.admin.v1.ListAuditResponse
-	(*RegisterComponentRequest)(nil),   // 19: interlock.admin.v1.RegisterComponentRequest
-	(*RegisterComponentResponse)(nil),  // 20: interlock.admin.v1.RegisterComponentResponse
-	(*PromoteComponentRequest)(nil),    // 21: interlock.admin.v1.PromoteComponentRequest
-	(*PromoteComponentResponse)(nil),   // 22: interlock.admin.v1.PromoteComponentResponse
-	(*DemoteComponentRequest)(nil),     // 23: interlock.admin.v1.DemoteComponentRequest
-	(*DemoteComponentResponse)(nil),    // 24: interlock.admin.v1.DemoteComponentResponse
-	(*RemoveComponentRequest)(nil),     // 25: interlock.admin.v1.RemoveComponentRequest
-	(*RemoveComponentResponse)(nil),    // 26: interlock.admin.v1.RemoveComponentResponse
-	(*ListComponentsRequest)(nil),      // 27: interlock.admin.v1.ListComponentsRequest
-	(*ListComponentsResponse)(nil),     // 28: interlock.admin.v1.ListComponentsResponse
-	(*IssueTokenRequest)(nil),          // 29: interlock.admin.v1.IssueTokenRequest
-	(*IssueTokenResponse)(nil),         // 30: interlock.admin.v1.IssueTokenResponse
-	(*RevokeTokensRequest)(nil),        // 31: interlock.admin.v1.RevokeTokensRequest
-	(*RevokeTokensResponse)(nil),       // 32: interlock.admin.v1.RevokeTokensResponse
-	(*ListPrincipalsRequest)(nil),      // 33: interlock.admin.v1.ListPrincipalsRequest
-	(*ListPrincipalsResponse)(nil),     // 34: interlock.admin.v1.ListPrincipalsResponse
-	(*Stop)(nil),                       // 35: interlock.admin.v1.Stop
-	(*Component)(nil),                  // 36: interlock.admin.v1.Component
-	(v1.ActionState)(0),                // 37: interlock.gate.v1.ActionState
-	(*v1.Action)(nil),                  // 38: interlock.gate.v1.Action
-	(*StopScope)(nil),                  // 39: interlock.admin.v1.StopScope
-	(*AuditFilter)(nil),                // 40: interlock.admin.v1.AuditFilter
-	(*Record)(nil),                     // 41: interlock.admin.v1.Record
-	(*Head)(nil),                       // 42: interlock.admin.v1.Head
-	(*durationpb.Duration)(nil),        // 43: google.protobuf.Duration
-	(*Token)(nil),                      // 44: interlock.admin.v1.Token
-	(*Principal)(nil),                  // 45: interlock.admin.v1.Principal
-	(*descriptorpb.MethodOptions)(nil), // 46: google.protobuf.MethodOptions
+	(*SignCheckpointRequest)(nil),      // 19: interlock.admin.v1.SignCheckpointRequest
+	(*SignCheckpointResponse)(nil),     // 20: interlock.admin.v1.SignCheckpointResponse
+	(*PurgeRequest)(nil),               // 21: interlock.admin.v1.PurgeRequest
+	(*PurgeResponse)(nil),              // 22: interlock.admin.v1.PurgeResponse
+	(*RegisterComponentRequest)(nil),   // 23: interlock.admin.v1.RegisterComponentRequest
+	(*RegisterComponentResponse)(nil),  // 24: interlock.admin.v1.RegisterComponentResponse
+	(*PromoteComponentRequest)(nil),    // 25: interlock.admin.v1.PromoteComponentRequest
+	(*PromoteComponentResponse)(nil),   // 26: interlock.admin.v1.PromoteComponentResponse
+	(*DemoteComponentRequest)(nil),     // 27: interlock.admin.v1.DemoteComponentRequest
+	(*DemoteComponentResponse)(nil),    // 28: interlock.admin.v1.DemoteComponentResponse
+	(*RemoveComponentRequest)(nil),     // 29: interlock.admin.v1.RemoveComponentRequest
+	(*RemoveComponentResponse)(nil),    // 30: interlock.admin.v1.RemoveComponentResponse
+	(*ListComponentsRequest)(nil),      // 31: interlock.admin.v1.ListComponentsRequest
+	(*ListComponentsResponse)(nil),     // 32: interlock.admin.v1.ListComponentsResponse
+	(*IssueTokenRequest)(nil),          // 33: interlock.admin.v1.IssueTokenRequest
+	(*IssueTokenResponse)(nil),         // 34: interlock.admin.v1.IssueTokenResponse
+	(*RevokeTokensRequest)(nil),        // 35: interlock.admin.v1.RevokeTokensRequest
+	(*RevokeTokensResponse)(nil),       // 36: interlock.admin.v1.RevokeTokensResponse
+	(*ListPrincipalsRequest)(nil),      // 37: interlock.admin.v1.ListPrincipalsRequest
+	(*ListPrincipalsResponse)(nil),     // 38: interlock.admin.v1.ListPrincipalsResponse
+	(*Stop)(nil),                       // 39: interlock.admin.v1.Stop
+	(*Component)(nil),                  // 40: interlock.admin.v1.Component
+	(v1.ActionState)(0),                // 41: interlock.gate.v1.ActionState
+	(*v1.Action)(nil),                  // 42: interlock.gate.v1.Action
+	(*StopScope)(nil),                  // 43: interlock.admin.v1.StopScope
+	(*AuditFilter)(nil),                // 44: interlock.admin.v1.AuditFilter
+	(*Record)(nil),                     // 45: interlock.admin.v1.Record
+	(*Head)(nil),                       // 46: interlock.admin.v1.Head
+	(*Checkpoint)(nil),                 // 47: interlock.admin.v1.Checkpoint
+	(*timestamppb.Timestamp)(nil),      // 48: google.protobuf.Timestamp
+	(*PurgeCursor)(nil),                // 49: interlock.admin.v1.PurgeCursor
+	(*durationpb.Duration)(nil),        // 50: google.protobuf.Duration
+	(*Token)(nil),                      // 51: interlock.admin.v1.Token
+	(*Principal)(nil),                  // 52: interlock.admin.v1.Principal
+	(*descriptorpb.MethodOptions)(nil), // 53: google.protobuf.MethodOptions
 }
 var file_interlock_admin_v1_admin_proto_depIdxs = []int32{
 	2,  // 0: interlock.admin.v1.StatusResponse.components:type_name -> interlock.admin.v1.ComponentStatus
-	35, // 1: interlock.admin.v1.StatusResponse.stops:type_name -> interlock.admin.v1.Stop
-	36, // 2: interlock.admin.v1.ComponentStatus.component:type_name -> interlock.admin.v1.Component
-	37, // 3: interlock.admin.v1.ListActionsRequest.states:type_name -> interlock.gate.v1.ActionState
-	38, // 4: interlock.admin.v1.ListActionsResponse.actions:type_name -> interlock.gate.v1.Action
-	38, // 5: interlock.admin.v1.GetActionResponse.action:type_name -> interlock.gate.v1.Action
-	38, // 6: interlock.admin.v1.ApproveResponse.action:type_name -> interlock.gate.v1.Action
-	38, // 7: interlock.admin.v1.RejectResponse.action:type_name -> interlock.gate.v1.Action
-	39, // 8: interlock.admin.v1.StopRequest.scope:type_name -> interlock.admin.v1.StopScope
-	35, // 9: interlock.admin.v1.StopResponse.stop:type_name -> interlock.admin.v1.Stop
-	35, // 10: interlock.admin.v1.RearmResponse.stop:type_name -> interlock.admin.v1.Stop
-	35, // 11: interlock.admin.v1.RearmResponse.remaining:type_name -> interlock.admin.v1.Stop
-	40, // 12: interlock.admin.v1.ListAuditRequest.filter:type_name -> interlock.admin.v1.AuditFilter
-	41, // 13: interlock.admin.v1.ListAuditResponse.records:type_name -> interlock.admin.v1.Record
-	42, // 14: interlock.admin.v1.ListAuditResponse.head:type_name -> interlock.admin.v1.Head
-	36, // 15: interlock.admin.v1.RegisterComponentResponse.component:type_name -> interlock.admin.v1.Component
-	36, // 16: interlock.admin.v1.PromoteComponentResponse.component:type_name -> interlock.admin.v1.Component
-	36, // 17: interlock.admin.v1.DemoteComponentResponse.component:type_name -> interlock.admin.v1.Component
-	2,  // 18: interlock.admin.v1.ListComponentsResponse.components:type_name -> interlock.admin.v1.ComponentStatus
-	43, // 19: interlock.admin.v1.IssueTokenRequest.life:type_name -> google.protobuf.Duration
-	44, // 20: interlock.admin.v1.IssueTokenResponse.token:type_name -> interlock.admin.v1.Token
-	45, // 21: interlock.admin.v1.ListPrincipalsResponse.principals:type_name -> interlock.admin.v1.Principal
-	46, // 22: interlock.admin.v1.right:extendee -> google.protobuf.MethodOptions
-	0,  // 23: interlock.admin.v1.AdminService.Status:input_type -> interlock.admin.v1.StatusRequest
-	3,  // 24: interlock.admin.v1.AdminService.ListActions:input_type -> interlock.admin.v1.ListActionsRequest
-	5,  // 25: interlock.admin.v1.AdminService.GetAction:input_type -> interlock.admin.v1.GetActionRequest
-	7,  // 26: interlock.admin.v1.AdminService.Approve:input_type -> interlock.admin.v1.ApproveRequest
-	9,  // 27: interlock.admin.v1.AdminService.Reject:input_type -> interlock.admin.v1.RejectRequest
-	11, // 28: interlock.admin.v1.AdminService.Stop:input_type -> interlock.admin.v1.StopRequest
-	13, // 29: interlock.admin.v1.AdminService.Rearm:input_type -> interlock.admin.v1.RearmRequest
-	15, // 30: interlock.admin.v1.AdminService.Panic:input_type -> interlock.admin.v1.PanicRequest
-	17, // 31: interlock.admin.v1.AdminService.ListAudit:input_type -> interlock.admin.v1.ListAuditRequest
-	19, // 32: interlock.admin.v1.AdminService.RegisterComponent:input_type -> interlock.admin.v1.RegisterComponentRequest
-	21, // 33: interlock.admin.v1.AdminService.PromoteComponent:input_type -> interlock.admin.v1.PromoteComponentRequest
-	23, // 34: interlock.admin.v1.AdminService.DemoteComponent:input_type -> interlock.admin.v1.DemoteComponentRequest
-	25, // 35: interlock.admin.v1.AdminService.RemoveComponent:input_type -> interlock.admin.v1.RemoveComponentRequest
-	27, // 36: interlock.admin.v1.AdminService.ListComponents:input_type -> interlock.admin.v1.ListComponentsRequest
-	29, // 37: interlock.admin.v1.AdminService.IssueToken:input_type -> interlock.admin.v1.IssueTokenRequest
-	31, // 38: interlock.admin.v1.AdminService.RevokeTokens:input_type -> interlock.admin.v1.RevokeTokensRequest
-	33, // 39: interlock.admin.v1.AdminService.ListPrincipals:input_type -> interlock.admin.v1.ListPrincipalsRequest
-	1,  // 40: interlock.admin.v1.AdminService.Status:output_type -> interlock.admin.v1.StatusResponse
-	4,  // 41: interlock.admin.v1.AdminService.ListActions:output_type -> interlock.admin.v1.ListActionsResponse
-	6,  // 42: interlock.admin.v1.AdminService.GetAction:output_type -> interlock.admin.v1.GetActionResponse
-	8,  // 43: interlock.admin.v1.AdminService.Approve:output_type -> interlock.admin.v1.ApproveResponse
-	10, // 44: interlock.admin.v1.AdminService.Reject:output_type -> interlock.admin.v1.RejectResponse
-	12, // 45: interlock.admin.v1.AdminService.Stop:output_type -> interlock.admin.v1.StopResponse
-	14, // 46: interlock.admin.v1.AdminService.Rearm:output_type -> interlock.admin.v1.RearmResponse
-	16, // 47: interlock.admin.v1.AdminService.Panic:output_type -> interlock.admin.v1.PanicResponse
-	18, // 48: interlock.admin.v1.AdminService.ListAudit:output_type -> interlock.admin.v1.ListAuditResponse
-	20, // 49: interlock.admin.v1.AdminService.RegisterComponent:output_type -> interlock.admin.v1.RegisterComponentResponse
-	22, // 50: interlock.admin.v1.AdminService.PromoteComponent:output_type -> interlock.admin.v1.PromoteComponentResponse
-	24, // 51: interlock.admin.v1.AdminService.DemoteComponent:output_type -> interlock.admin.v1.DemoteComponentResponse
-	26, // 52: interlock.admin.v1.AdminService.RemoveComponent:output_type -> interlock.admin.v1.RemoveComponentResponse
-	28, // 53: interlock.admin.v1.AdminService.ListComponents:output_type -> interlock.admin.v1.ListComponentsResponse
-	30, // 54: interlock.admin.v1.AdminService.IssueToken:output_type -> interlock.admin.v1.IssueTokenResponse
-	32, // 55: interlock.admin.v1.AdminService.RevokeTokens:output_type -> interlock.admin.v1.RevokeTokensResponse
-	34, // 56: interlock.admin.v1.AdminService.ListPrincipals:output_type -> interlock.admin.v1.ListPrincipalsResponse
-	40, // [40:57] is the sub-list for method output_type
-	23, // [23:40] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	22, // [22:23] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	39, // 1: interlock.admin.v1.StatusResponse.stops:type_name -> interlock.admin.v1.Stop
+	40, // 2: interlock.admin.v1.ComponentStatus.component:type_name -> interlock.admin.v1.Component
+	41, // 3: interlock.admin.v1.ListActionsRequest.states:type_name -> interlock.gate.v1.ActionState
+	42, // 4: interlock.admin.v1.ListActionsResponse.actions:type_name -> interlock.gate.v1.Action
+	42, // 5: interlock.admin.v1.GetActionResponse.action:type_name -> interlock.gate.v1.Action
+	42, // 6: interlock.admin.v1.ApproveResponse.action:type_name -> interlock.gate.v1.Action
+	42, // 7: interlock.admin.v1.RejectResponse.action:type_name -> interlock.gate.v1.Action
+	43, // 8: interlock.admin.v1.StopRequest.scope:type_name -> interlock.admin.v1.StopScope
+	39, // 9: interlock.admin.v1.StopResponse.stop:type_name -> interlock.admin.v1.Stop
+	39, // 10: interlock.admin.v1.RearmResponse.stop:type_name -> interlock.admin.v1.Stop
+	39, // 11: interlock.admin.v1.RearmResponse.remaining:type_name -> interlock.admin.v1.Stop
+	44, // 12: interlock.admin.v1.ListAuditRequest.filter:type_name -> interlock.admin.v1.AuditFilter
+	45, // 13: interlock.admin.v1.ListAuditResponse.records:type_name -> interlock.admin.v1.Record
+	46, // 14: interlock.admin.v1.ListAuditResponse.head:type_name -> interlock.admin.v1.Head
+	46, // 15: interlock.admin.v1.ListAuditResponse.archived:type_name -> interlock.admin.v1.Head
+	47, // 16: interlock.admin.v1.SignCheckpointResponse.checkpoint:type_name -> interlock.admin.v1.Checkpoint
+	48, // 17: interlock.admin.v1.PurgeRequest.before:type_name -> google.protobuf.Timestamp
+	49, // 18: interlock.admin.v1.PurgeRequest.cursor:type_name -> interlock.admin.v1.PurgeCursor
+	49, // 19: interlock.admin.v1.PurgeResponse.cursor:type_name -> interlock.admin.v1.PurgeCursor
+	40, // 20: interlock.admin.v1.RegisterComponentResponse.component:type_name -> interlock.admin.v1.Component
+	40, // 21: interlock.admin.v1.PromoteComponentResponse.component:type_name -> interlock.admin.v1.Component
+	40, // 22: interlock.admin.v1.DemoteComponentResponse.component:type_name -> interlock.admin.v1.Component
+	2,  // 23: interlock.admin.v1.ListComponentsResponse.components:type_name -> interlock.admin.v1.ComponentStatus
+	50, // 24: interlock.admin.v1.IssueTokenRequest.life:type_name -> google.protobuf.Duration
+	51, // 25: interlock.admin.v1.IssueTokenResponse.token:type_name -> interlock.admin.v1.Token
+	52, // 26: interlock.admin.v1.ListPrincipalsResponse.principals:type_name -> interlock.admin.v1.Principal
+	53, // 27: interlock.admin.v1.right:extendee -> google.protobuf.MethodOptions
+	0,  // 28: interlock.admin.v1.AdminService.Status:input_type -> interlock.admin.v1.StatusRequest
+	3,  // 29: interlock.admin.v1.AdminService.ListActions:input_type -> interlock.admin.v1.ListActionsRequest
+	5,  // 30: interlock.admin.v1.AdminService.GetAction:input_type -> interlock.admin.v1.GetActionRequest
+	7,  // 31: interlock.admin.v1.AdminService.Approve:input_type -> interlock.admin.v1.ApproveRequest
+	9,  // 32: interlock.admin.v1.AdminService.Reject:input_type -> interlock.admin.v1.RejectRequest
+	11, // 33: interlock.admin.v1.AdminService.Stop:input_type -> interlock.admin.v1.StopRequest
+	13, // 34: interlock.admin.v1.AdminService.Rearm:input_type -> interlock.admin.v1.RearmRequest
+	15, // 35: interlock.admin.v1.AdminService.Panic:input_type -> interlock.admin.v1.PanicRequest
+	17, // 36: interlock.admin.v1.AdminService.ListAudit:input_type -> interlock.admin.v1.ListAuditRequest
+	19, // 37: interlock.admin.v1.AdminService.SignCheckpoint:input_type -> interlock.admin.v1.SignCheckpointRequest
+	21, // 38: interlock.admin.v1.AdminService.Purge:input_type -> interlock.admin.v1.PurgeRequest
+	23, // 39: interlock.admin.v1.AdminService.RegisterComponent:input_type -> interlock.admin.v1.RegisterComponentRequest
+	25, // 40: interlock.admin.v1.AdminService.PromoteComponent:input_type -> interlock.admin.v1.PromoteComponentRequest
+	27, // 41: interlock.admin.v1.AdminService.DemoteComponent:input_type -> interlock.admin.v1.DemoteComponentRequest
+	29, // 42: interlock.admin.v1.AdminService.RemoveComponent:input_type -> interlock.admin.v1.RemoveComponentRequest
+	31, // 43: interlock.admin.v1.AdminService.ListComponents:input_type -> interlock.admin.v1.ListComponentsRequest
+	33, // 44: interlock.admin.v1.AdminService.IssueToken:input_type -> interlock.admin.v1.IssueTokenRequest
+	35, // 45: interlock.admin.v1.AdminService.RevokeTokens:input_type -> interlock.admin.v1.RevokeTokensRequest
+	37, // 46: interlock.admin.v1.AdminService.ListPrincipals:input_type -> interlock.admin.v1.ListPrincipalsRequest
+	1,  // 47: interlock.admin.v1.AdminService.Status:output_type -> interlock.admin.v1.StatusResponse
+	4,  // 48: interlock.admin.v1.AdminService.ListActions:output_type -> interlock.admin.v1.ListActionsResponse
+	6,  // 49: interlock.admin.v1.AdminService.GetAction:output_type -> interlock.admin.v1.GetActionResponse
+	8,  // 50: interlock.admin.v1.AdminService.Approve:output_type -> interlock.admin.v1.ApproveResponse
+	10, // 51: interlock.admin.v1.AdminService.Reject:output_type -> interlock.admin.v1.RejectResponse
+	12, // 52: interlock.admin.v1.AdminService.Stop:output_type -> interlock.admin.v1.StopResponse
+	14, // 53: interlock.admin.v1.AdminService.Rearm:output_type -> interlock.admin.v1.RearmResponse
+	16, // 54: interlock.admin.v1.AdminService.Panic:output_type -> interlock.admin.v1.PanicResponse
+	18, // 55: interlock.admin.v1.AdminService.ListAudit:output_type -> interlock.admin.v1.ListAuditResponse
+	20, // 56: interlock.admin.v1.AdminService.SignCheckpoint:output_type -> interlock.admin.v1.SignCheckpointResponse
+	22, // 57: interlock.admin.v1.AdminService.Purge:output_type -> interlock.admin.v1.PurgeResponse
+	24, // 58: interlock.admin.v1.AdminService.RegisterComponent:output_type -> interlock.admin.v1.RegisterComponentResponse
+	26, // 59: interlock.admin.v1.AdminService.PromoteComponent:output_type -> interlock.admin.v1.PromoteComponentResponse
+	28, // 60: interlock.admin.v1.AdminService.DemoteComponent:output_type -> interlock.admin.v1.DemoteComponentResponse
+	30, // 61: interlock.admin.v1.AdminService.RemoveComponent:output_type -> interlock.admin.v1.RemoveComponentResponse
+	32, // 62: interlock.admin.v1.AdminService.ListComponents:output_type -> interlock.admin.v1.ListComponentsResponse
+	34, // 63: interlock.admin.v1.AdminService.IssueToken:output_type -> interlock.admin.v1.IssueTokenResponse
+	36, // 64: interlock.admin.v1.AdminService.RevokeTokens:output_type -> interlock.admin.v1.RevokeTokensResponse
+	38, // 65: interlock.admin.v1.AdminService.ListPrincipals:output_type -> interlock.admin.v1.ListPrincipalsResponse
+	47, // [47:66] is the sub-list for method output_type
+	28, // [28:47] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	27, // [27:28] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_interlock_admin_v1_admin_proto_init() }
@@ -2092,13 +2403,18 @@ func file_interlock_admin_v1_admin_proto_init() {
 	}
 	file_interlock_admin_v1_audit_proto_init()
 	file_interlock_admin_v1_control_proto_init()
+	file_interlock_admin_v1_admin_proto_msgTypes[21].OneofWrappers = []any{
+		(*PurgeRequest_Before)(nil),
+		(*PurgeRequest_ActionId)(nil),
+		(*PurgeRequest_Cursor)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_admin_v1_admin_proto_rawDesc), len(file_interlock_admin_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   35,
+			NumMessages:   39,
 			NumExtensions: 1,
 			NumServices:   1,
 		},

@@ -28,6 +28,8 @@ const (
 	AdminService_Rearm_FullMethodName             = "/interlock.admin.v1.AdminService/Rearm"
 	AdminService_Panic_FullMethodName             = "/interlock.admin.v1.AdminService/Panic"
 	AdminService_ListAudit_FullMethodName         = "/interlock.admin.v1.AdminService/ListAudit"
+	AdminService_SignCheckpoint_FullMethodName    = "/interlock.admin.v1.AdminService/SignCheckpoint"
+	AdminService_Purge_FullMethodName             = "/interlock.admin.v1.AdminService/Purge"
 	AdminService_RegisterComponent_FullMethodName = "/interlock.admin.v1.AdminService/RegisterComponent"
 	AdminService_PromoteComponent_FullMethodName  = "/interlock.admin.v1.AdminService/PromoteComponent"
 	AdminService_DemoteComponent_FullMethodName   = "/interlock.admin.v1.AdminService/DemoteComponent"
@@ -56,6 +58,10 @@ type AdminServiceClient interface {
 	// Ends every replica; whatever boots afterwards has the floor up. No RPC takes this back.
 	Panic(ctx context.Context, in *PanicRequest, opts ...grpc.CallOption) (*PanicResponse, error)
 	ListAudit(ctx context.Context, in *ListAuditRequest, opts ...grpc.CallOption) (*ListAuditResponse, error)
+	// Signs the head of the chain, and with it an action's records if one is named.
+	SignCheckpoint(ctx context.Context, in *SignCheckpointRequest, opts ...grpc.CallOption) (*SignCheckpointResponse, error)
+	// Erases evidence, a part at each call. Repeat it with its cursor until there is none.
+	Purge(ctx context.Context, in *PurgeRequest, opts ...grpc.CallOption) (*PurgeResponse, error)
 	// Records where a component's adapter is. It takes no calls until it is promoted.
 	RegisterComponent(ctx context.Context, in *RegisterComponentRequest, opts ...grpc.CallOption) (*RegisterComponentResponse, error)
 	PromoteComponent(ctx context.Context, in *PromoteComponentRequest, opts ...grpc.CallOption) (*PromoteComponentResponse, error)
@@ -166,6 +172,26 @@ func (c *adminServiceClient) ListAudit(ctx context.Context, in *ListAuditRequest
 	return out, nil
 }
 
+func (c *adminServiceClient) SignCheckpoint(ctx context.Context, in *SignCheckpointRequest, opts ...grpc.CallOption) (*SignCheckpointResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SignCheckpointResponse)
+	err := c.cc.Invoke(ctx, AdminService_SignCheckpoint_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) Purge(ctx context.Context, in *PurgeRequest, opts ...grpc.CallOption) (*PurgeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PurgeResponse)
+	err := c.cc.Invoke(ctx, AdminService_Purge_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *adminServiceClient) RegisterComponent(ctx context.Context, in *RegisterComponentRequest, opts ...grpc.CallOption) (*RegisterComponentResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(RegisterComponentResponse)
@@ -264,6 +290,10 @@ type AdminServiceServer interface {
 	// Ends every replica; whatever boots afterwards has the floor up. No RPC takes this back.
 	Panic(context.Context, *PanicRequest) (*PanicResponse, error)
 	ListAudit(context.Context, *ListAuditRequest) (*ListAuditResponse, error)
+	// Signs the head of the chain, and with it an action's records if one is named.
+	SignCheckpoint(context.Context, *SignCheckpointRequest) (*SignCheckpointResponse, error)
+	// Erases evidence, a part at each call. Repeat it with its cursor until there is none.
+	Purge(context.Context, *PurgeRequest) (*PurgeResponse, error)
 	// Records where a component's adapter is. It takes no calls until it is promoted.
 	RegisterComponent(context.Context, *RegisterComponentRequest) (*RegisterComponentResponse, error)
 	PromoteComponent(context.Context, *PromoteComponentRequest) (*PromoteComponentResponse, error)
@@ -309,6 +339,12 @@ func (UnimplementedAdminServiceServer) Panic(context.Context, *PanicRequest) (*P
 }
 func (UnimplementedAdminServiceServer) ListAudit(context.Context, *ListAuditRequest) (*ListAuditResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListAudit not implemented")
+}
+func (UnimplementedAdminServiceServer) SignCheckpoint(context.Context, *SignCheckpointRequest) (*SignCheckpointResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SignCheckpoint not implemented")
+}
+func (UnimplementedAdminServiceServer) Purge(context.Context, *PurgeRequest) (*PurgeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Purge not implemented")
 }
 func (UnimplementedAdminServiceServer) RegisterComponent(context.Context, *RegisterComponentRequest) (*RegisterComponentResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RegisterComponent not implemented")
@@ -516,6 +552,42 @@ func _AdminService_ListAudit_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AdminService_SignCheckpoint_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SignCheckpointRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).SignCheckpoint(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_SignCheckpoint_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).SignCheckpoint(ctx, req.(*SignCheckpointRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_Purge_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PurgeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).Purge(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_Purge_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).Purge(ctx, req.(*PurgeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _AdminService_RegisterComponent_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(RegisterComponentRequest)
 	if err := dec(in); err != nil {
@@ -702,6 +774,14 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListAudit",
 			Handler:    _AdminService_ListAudit_Handler,
+		},
+		{
+			MethodName: "SignCheckpoint",
+			Handler:    _AdminService_SignCheckpoint_Handler,
+		},
+		{
+			MethodName: "Purge",
+			Handler:    _AdminService_Purge_Handler,
 		},
 		{
 			MethodName: "RegisterComponent",

@@ -47,8 +47,11 @@ type Record struct {
 	// Covers this record and all before it.
 	Hash string `protobuf:"bytes,14,opt,name=hash,proto3" json:"hash,omitempty"`
 	// Arguments, previews and observations, kept beside the chain.
-	EvidenceJson  string `protobuf:"bytes,15,opt,name=evidence_json,json=evidenceJson,proto3" json:"evidence_json,omitempty"`
-	EvidenceSalt  string `protobuf:"bytes,16,opt,name=evidence_salt,json=evidenceSalt,proto3" json:"evidence_salt,omitempty"`
+	EvidenceJson string `protobuf:"bytes,15,opt,name=evidence_json,json=evidenceJson,proto3" json:"evidence_json,omitempty"`
+	EvidenceSalt string `protobuf:"bytes,16,opt,name=evidence_salt,json=evidenceSalt,proto3" json:"evidence_salt,omitempty"`
+	// The hash of the record before, where that one is not at hand: in an
+	// evidence pack, and after an archived range.
+	PreviousHash  string `protobuf:"bytes,17,opt,name=previous_hash,json=previousHash,proto3" json:"previous_hash,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -195,6 +198,13 @@ func (x *Record) GetEvidenceSalt() string {
 	return ""
 }
 
+func (x *Record) GetPreviousHash() string {
+	if x != nil {
+		return x.PreviousHash
+	}
+	return ""
+}
+
 // A place in the chain.
 type Head struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -250,13 +260,19 @@ func (x *Head) GetHash() string {
 
 // Selects records. Fields that are left out match all.
 type AuditFilter struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Kind          string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
-	Principal     string                 `protobuf:"bytes,2,opt,name=principal,proto3" json:"principal,omitempty"`
-	Component     string                 `protobuf:"bytes,3,opt,name=component,proto3" json:"component,omitempty"`
-	Tool          string                 `protobuf:"bytes,4,opt,name=tool,proto3" json:"tool,omitempty"`
-	Outcome       string                 `protobuf:"bytes,5,opt,name=outcome,proto3" json:"outcome,omitempty"`
-	ActionId      string                 `protobuf:"bytes,6,opt,name=action_id,json=actionId,proto3" json:"action_id,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Kind      string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	Principal string                 `protobuf:"bytes,2,opt,name=principal,proto3" json:"principal,omitempty"`
+	Component string                 `protobuf:"bytes,3,opt,name=component,proto3" json:"component,omitempty"`
+	Tool      string                 `protobuf:"bytes,4,opt,name=tool,proto3" json:"tool,omitempty"`
+	Outcome   string                 `protobuf:"bytes,5,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	ActionId  string                 `protobuf:"bytes,6,opt,name=action_id,json=actionId,proto3" json:"action_id,omitempty"`
+	// At this time or later.
+	Since *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=since,proto3" json:"since,omitempty"`
+	// Before this time.
+	Until *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=until,proto3" json:"until,omitempty"`
+	// A change's target, as NAMESPACE:NAME or either part; or an argument of a Read.
+	Target        string `protobuf:"bytes,9,opt,name=target,proto3" json:"target,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -333,11 +349,175 @@ func (x *AuditFilter) GetActionId() string {
 	return ""
 }
 
+func (x *AuditFilter) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *AuditFilter) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *AuditFilter) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+// The gate's signed word on where the chain ended. With an action and its
+// records, it is that action's evidence pack.
+type Checkpoint struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Head     *Head                  `protobuf:"bytes,1,opt,name=head,proto3" json:"head,omitempty"`
+	Time     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
+	ActionId string                 `protobuf:"bytes,3,opt,name=action_id,json=actionId,proto3" json:"action_id,omitempty"`
+	Records  []*Record              `protobuf:"bytes,4,rep,name=records,proto3" json:"records,omitempty"`
+	// Ed25519.
+	Signature     []byte `protobuf:"bytes,5,opt,name=signature,proto3" json:"signature,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Checkpoint) Reset() {
+	*x = Checkpoint{}
+	mi := &file_interlock_admin_v1_audit_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Checkpoint) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Checkpoint) ProtoMessage() {}
+
+func (x *Checkpoint) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_audit_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
+func (*Checkpoint) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_audit_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Checkpoint) GetHead() *Head {
+	if x != nil {
+		return x.Head
+	}
+	return nil
+}
+
+func (x *Checkpoint) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *Checkpoint) GetActionId() string {
+	if x != nil {
+		return x.ActionId
+	}
+	return ""
+}
+
+func (x *Checkpoint) GetRecords() []*Record {
+	if x != nil {
+		return x.Records
+	}
+	return nil
+}
+
+func (x *Checkpoint) GetSignature() []byte {
+	if x != nil {
+		return x.Signature
+	}
+	return nil
+}
+
+// How far a purge is.
+type PurgeCursor struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The record that tells of the purge, and says what it covers.
+	PurgeSeq int64 `protobuf:"varint,1,opt,name=purge_seq,json=purgeSeq,proto3" json:"purge_seq,omitempty"`
+	// The evidence up to this record is done.
+	PastSeq int64 `protobuf:"varint,2,opt,name=past_seq,json=pastSeq,proto3" json:"past_seq,omitempty"`
+	// The actions from this one on are done.
+	BeforeActionId string `protobuf:"bytes,3,opt,name=before_action_id,json=beforeActionId,proto3" json:"before_action_id,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *PurgeCursor) Reset() {
+	*x = PurgeCursor{}
+	mi := &file_interlock_admin_v1_audit_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PurgeCursor) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PurgeCursor) ProtoMessage() {}
+
+func (x *PurgeCursor) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_audit_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PurgeCursor.ProtoReflect.Descriptor instead.
+func (*PurgeCursor) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_audit_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *PurgeCursor) GetPurgeSeq() int64 {
+	if x != nil {
+		return x.PurgeSeq
+	}
+	return 0
+}
+
+func (x *PurgeCursor) GetPastSeq() int64 {
+	if x != nil {
+		return x.PastSeq
+	}
+	return 0
+}
+
+func (x *PurgeCursor) GetBeforeActionId() string {
+	if x != nil {
+		return x.BeforeActionId
+	}
+	return ""
+}
+
 var File_interlock_admin_v1_audit_proto protoreflect.FileDescriptor
 
 const file_interlock_admin_v1_audit_proto_rawDesc = "" +
 	"\n" +
-	"\x1einterlock/admin/v1/audit.proto\x12\x12interlock.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe1\x03\n" +
+	"\x1einterlock/admin/v1/audit.proto\x12\x12interlock.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x86\x04\n" +
 	"\x06Record\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x03R\x03seq\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x12\n" +
@@ -356,17 +536,32 @@ const file_interlock_admin_v1_audit_proto_rawDesc = "" +
 	"\revidence_hash\x18\r \x01(\tR\fevidenceHash\x12\x12\n" +
 	"\x04hash\x18\x0e \x01(\tR\x04hash\x12#\n" +
 	"\revidence_json\x18\x0f \x01(\tR\fevidenceJson\x12#\n" +
-	"\revidence_salt\x18\x10 \x01(\tR\fevidenceSalt\",\n" +
+	"\revidence_salt\x18\x10 \x01(\tR\fevidenceSalt\x12#\n" +
+	"\rprevious_hash\x18\x11 \x01(\tR\fpreviousHash\",\n" +
 	"\x04Head\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x03R\x03seq\x12\x12\n" +
-	"\x04hash\x18\x02 \x01(\tR\x04hash\"\xa8\x01\n" +
+	"\x04hash\x18\x02 \x01(\tR\x04hash\"\xa4\x02\n" +
 	"\vAuditFilter\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x1c\n" +
 	"\tprincipal\x18\x02 \x01(\tR\tprincipal\x12\x1c\n" +
 	"\tcomponent\x18\x03 \x01(\tR\tcomponent\x12\x12\n" +
 	"\x04tool\x18\x04 \x01(\tR\x04tool\x12\x18\n" +
 	"\aoutcome\x18\x05 \x01(\tR\aoutcome\x12\x1b\n" +
-	"\taction_id\x18\x06 \x01(\tR\bactionIdBCZAgithub.com/interlock/interlock/gen/interlock/admin/v1;adminv1b\x06proto3"
+	"\taction_id\x18\x06 \x01(\tR\bactionId\x120\n" +
+	"\x05since\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x16\n" +
+	"\x06target\x18\t \x01(\tR\x06target\"\xdb\x01\n" +
+	"\n" +
+	"Checkpoint\x12,\n" +
+	"\x04head\x18\x01 \x01(\v2\x18.interlock.admin.v1.HeadR\x04head\x12.\n" +
+	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1b\n" +
+	"\taction_id\x18\x03 \x01(\tR\bactionId\x124\n" +
+	"\arecords\x18\x04 \x03(\v2\x1a.interlock.admin.v1.RecordR\arecords\x12\x1c\n" +
+	"\tsignature\x18\x05 \x01(\fR\tsignature\"o\n" +
+	"\vPurgeCursor\x12\x1b\n" +
+	"\tpurge_seq\x18\x01 \x01(\x03R\bpurgeSeq\x12\x19\n" +
+	"\bpast_seq\x18\x02 \x01(\x03R\apastSeq\x12(\n" +
+	"\x10before_action_id\x18\x03 \x01(\tR\x0ebeforeActionIdBCZAgithub.com/interlock/interlock/gen/interlock/admin/v1;adminv1b\x06proto3"
 
 var (
 	file_interlock_admin_v1_audit_proto_rawDescOnce sync.Once
@@ -380,20 +575,27 @@ func file_interlock_admin_v1_audit_proto_rawDescGZIP() []byte {
 	return file_interlock_admin_v1_audit_proto_rawDescData
 }
 
-var file_interlock_admin_v1_audit_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_interlock_admin_v1_audit_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_interlock_admin_v1_audit_proto_goTypes = []any{
 	(*Record)(nil),                // 0: interlock.admin.v1.Record
 	(*Head)(nil),                  // 1: interlock.admin.v1.Head
 	(*AuditFilter)(nil),           // 2: interlock.admin.v1.AuditFilter
-	(*timestamppb.Timestamp)(nil), // 3: google.protobuf.Timestamp
+	(*Checkpoint)(nil),            // 3: interlock.admin.v1.Checkpoint
+	(*PurgeCursor)(nil),           // 4: interlock.admin.v1.PurgeCursor
+	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
 }
 var file_interlock_admin_v1_audit_proto_depIdxs = []int32{
-	3, // 0: interlock.admin.v1.Record.time:type_name -> google.protobuf.Timestamp
-	1, // [1:1] is the sub-list for method output_type
-	1, // [1:1] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	5, // 0: interlock.admin.v1.Record.time:type_name -> google.protobuf.Timestamp
+	5, // 1: interlock.admin.v1.AuditFilter.since:type_name -> google.protobuf.Timestamp
+	5, // 2: interlock.admin.v1.AuditFilter.until:type_name -> google.protobuf.Timestamp
+	1, // 3: interlock.admin.v1.Checkpoint.head:type_name -> interlock.admin.v1.Head
+	5, // 4: interlock.admin.v1.Checkpoint.time:type_name -> google.protobuf.Timestamp
+	0, // 5: interlock.admin.v1.Checkpoint.records:type_name -> interlock.admin.v1.Record
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_interlock_admin_v1_audit_proto_init() }
@@ -407,7 +609,7 @@ func file_interlock_admin_v1_audit_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_admin_v1_audit_proto_rawDesc), len(file_interlock_admin_v1_audit_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

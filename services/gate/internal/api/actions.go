@@ -56,8 +56,3 @@ func (h *Handlers) ListActions(ctx context.Context, request *adminv1.ListActions
 	}
 	return out, nil
 }
-
-// ListAudit returns a page of the log.
-func (h *Handlers) ListAudit(ctx context.Context, request *adminv1.ListAuditRequest) (*adminv1.ListAuditResponse, error) {
-	return h.Store.ListAudit(ctx, request)
-}

@@ -45,7 +45,7 @@ func (d Desk) Approve(ctx context.Context, who identity.Principal, id, digest st
 			Approver: who.Name, TokenId: who.TokenID, Time: timestamppb.New(now), Expires: timestamppb.New(now.Add(d.Lives.Life)),
 		})
 		Tally(action, d.Lives.RequestLife)
-		record := ledger.Record("approval", who.Name, action, audit.Fields{"token": who.TokenID, "digest": digest})
+		record := ledger.Record("approval", who.Name, action, audit.Fields{"token": who.TokenID, "digest": digest, "targets": ledger.Targets(action.GetPreview())})
 		record.Outcome = "OK"
 		return store.Change{Action: action, Record: record, Guard: func(state *control.State) error { return d.Brake.Check(state, halt.CallOf(action)) }}, nil
 	})
@@ -61,7 +61,7 @@ func (d Desk) Reject(ctx context.Context, who identity.Principal, id, reason str
 		change := ledger.End(action, gatev1.Code_CODE_APPROVAL_REJECTED, message)
 		// Until the proposer has heard why, repeating the proposal leads here and not to a new request.
 		change.Release = nil
-		change.Record = ledger.Record("rejection", who.Name, action, audit.Fields{"token": who.TokenID, "digest": action.GetDigest()})
+		change.Record = ledger.Record("rejection", who.Name, action, audit.Fields{"token": who.TokenID, "digest": action.GetDigest(), "targets": ledger.Targets(action.GetPreview())})
 		audit.Attach(change.Record, audit.Fields{"reason": audit.Words(reason)})
 		return change, nil
 	})

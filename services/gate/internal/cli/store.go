@@ -146,7 +146,8 @@ func (a *app) copyStore(ctx context.Context, source *store.Store, to store.Optio
 		if err := source.CopyTo(ctx, copied, show.Progress(a.stderr, "Copying")); err != nil {
 			return err
 		}
-		head, err := audit.Verify(ctx, copied.ListAudit)
+		verified, err := audit.Verification{Log: copied.ListAudit, Progress: show.Progress(a.stderr, "Verifying")}.Run(ctx)
+		head := verified.Head
 		if err != nil {
 			return err
 		}

@@ -2,12 +2,14 @@
 package config
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"net"
 	"os"
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/interlock/interlock/internal/mtls"
@@ -30,6 +32,7 @@ type Config struct {
 	AdapterTLS  mtls.Files   `yaml:"adapter_tls"`
 	Policy      Policy       `yaml:"policy"`
 	Store       Store        `yaml:"store"`
+	Audit       Audit        `yaml:"audit"`
 	Approvals   Approvals    `yaml:"approvals"`
 	Limits      Limits       `yaml:"limits"`
 	FirstTokens []FirstToken `yaml:"first_tokens"`
@@ -52,11 +55,17 @@ type Policy struct {
 
 // Store says where state is kept, and what happens while it can't be reached.
 type Store struct {
-	// URL comes from [DatabaseVariable], since it holds a password.
+	// URL comes from [DatabaseVariable] or else URLFile, since it holds a password.
 	URL         string        `yaml:"-"`
+	URLFile     string        `yaml:"url_file"`
 	Path        string        `yaml:"path"`
 	Grace       time.Duration `yaml:"grace"`
 	BufferBytes int           `yaml:"buffer_bytes"`
+}
+
+// Audit names the key that signs checkpoints and evidence packs.
+type Audit struct {
+	SigningKey string `yaml:"signing_key_file"`
 }
 
 // Approvals say how long an approval holds once it is given, and how long a request waits for one.
@@ -98,6 +107,7 @@ func Default() *Config {
 		AdapterTLS: mtls.Files{CA: "ca/ca.crt", Cert: "ca/gate.crt", Key: "ca/gate.key"},
 		Policy:     Policy{Folder: "policy"},
 		Store:      Store{Path: "interlock.db", Grace: 5 * time.Minute, BufferBytes: 32 << 20},
+		Audit:      Audit{SigningKey: "ca/audit.key"},
 		Approvals:  Approvals{Life: 5 * time.Minute, RequestLife: time.Hour},
 		Limits: Limits{
 			ArgumentBytes: 1 << 20,
@@ -128,7 +138,7 @@ func Load(path string) (*Config, error) {
 		return nil, err
 	}
 	c.Source, c.Store.URL = source, os.Getenv(DatabaseVariable)
-	source.Resolve(&c.TLS.Cert, &c.TLS.Key, &c.AdapterTLS.CA, &c.AdapterTLS.Cert, &c.AdapterTLS.Key, &c.Policy.Folder, &c.Store.Path)
+	source.Resolve(&c.TLS.Cert, &c.TLS.Key, &c.AdapterTLS.CA, &c.AdapterTLS.Cert, &c.AdapterTLS.Key, &c.Policy.Folder, &c.Store.Path, &c.Store.URLFile, &c.Audit.SigningKey)
 
 	errs := checkPositive(reflect.ValueOf(*c), source)
 	check := func(ok bool, at settings.Value, format string, args ...any) {
@@ -142,6 +152,11 @@ func Load(path string) (*Config, error) {
 	}
 	check((c.TLS.Cert == "") == (c.TLS.Key == ""), source.At("tls"), "cert_file and key_file go together")
 	check(c.Policy.Folder != "", source.At("policy", "folder"), "must name a folder")
+	if c.Store.URL == "" && c.Store.URLFile != "" {
+		text, err := os.ReadFile(c.Store.URLFile)
+		c.Store.URL = strings.Trim(string(text), "\ufeff \t\r\n")
+		check(c.Store.URL != "", source.At("store", "url_file"), "%v", cmp.Or(err, errors.New("the file is empty")))
+	}
 	check(c.Store.Path != "", source.At("store", "path"), "must name a file")
 	check(c.Limits.ArgumentBytes <= MostArgumentBytes, source.At("limits", "argument_bytes"), "can be at most %d", MostArgumentBytes)
 	for i, token := range c.FirstTokens {

@@ -156,13 +156,22 @@ func (c *Caller) Post(method, contentType string, body []byte) (httpStatus int, 
 
 // CLI runs the interlock command with some input, and returns all that it printed.
 func (c *Caller) CLI(input string, args ...string) (exitCode int, output string) {
+	var out strings.Builder
+	exitCode = cli.Run(c.Context(), c.signedIn(args), strings.NewReader(input), &out, &out)
+	return exitCode, out.String()
+}
+
+// Stream runs the interlock command until ctx ends.
+func (c *Caller) Stream(ctx context.Context, out io.Writer, args ...string) (exitCode int) {
+	return cli.Run(ctx, c.signedIn(args), nil, out, io.Discard)
+}
+
+func (c *Caller) signedIn(args []string) []string {
 	w := c.replica.world
 	file, err := os.CreateTemp(string(w.Dir), "token")
 	w.Must(err)
 	_, err = file.WriteString(c.token)
 	w.Must(err)
 	w.Must(file.Close())
-	var out strings.Builder
-	exitCode = cli.Run(c.Context(), append(args, "--address", c.replica.URL, "--token-file", file.Name()), strings.NewReader(input), &out, &out)
-	return exitCode, out.String()
+	return append(args, "--address", c.replica.URL, "--token-file", file.Name())
 }

@@ -3,8 +3,6 @@
 package gatetest
 
 import (
-	"context"
-	"database/sql"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,6 +13,7 @@ import (
 
 	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
 	"github.com/interlock/interlock/internal/mtls"
+	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/config"
 	"github.com/interlock/interlock/services/gate/internal/identity"
 	"github.com/interlock/interlock/services/gate/internal/install"
@@ -71,7 +70,9 @@ type Options struct {
 	Observation bool
 	Policy      string
 	// Rules is the text of one Rego file.
-	Rules     string
+	Rules string
+	// Database is a PostgreSQL URL.
+	Database  string
 	Configure func(*config.Config)
 }
 
@@ -92,11 +93,16 @@ func New(t *testing.T, options Options) *World {
 	w.Must(w.Dir.Authority().Create())
 	_, err := w.Dir.Authority().Issue("gate", mtls.Gate)
 	w.Must(err)
+	w.Must(audit.CreateKey(w.Dir.Path("ca", "audit.key"), w.Dir.Path("ca", "audit.pub")))
 	settings := "first_tokens:\n"
 	for _, name := range []string{Agent, OtherAgent, Approver, Second, Admin, Auditor} {
 		secret, hash := identity.NewSecret()
 		w.tokens[name] = secret
 		settings += fmt.Sprintf("  - {principal: %q, sha256: \"%x\"}\n", name, hash)
+	}
+	if options.Database != "" {
+		w.write("database-url", options.Database+"\n")
+		settings += "store: {url_file: database-url}\n"
 	}
 	w.write(config.FileName, settings)
 	if options.Policy == "" {
@@ -166,25 +172,6 @@ func (w *World) Settings() *config.Config {
 
 // Token returns a principal's token.
 func (w *World) Token(principal string) string { return w.tokens[principal] }
-
-// SQL runs statements on the store, as someone with the database's own keys could.
-func (w *World) SQL(statements string) {
-	w.T.Helper()
-	db, err := sql.Open("sqlite", "file:"+w.Dir.Path("interlock.db")+"?_pragma=busy_timeout(5000)")
-	w.Must(err)
-	_, err = db.ExecContext(context.Background(), statements)
-	w.Must(err)
-	w.Must(db.Close())
-}
-
-// FailWrites makes the store refuse new records until the result is called.
-func (w *World) FailWrites() (mend func()) {
-	w.SQL("CREATE TRIGGER full_disk BEFORE INSERT ON audit_log BEGIN SELECT RAISE(ABORT, 'disk full'); END")
-	return func() {
-		w.SQL("DROP TRIGGER full_disk")
-		w.Eventually("the store takes writes", func() bool { return w.Status().GetStoreError() == "" })
-	}
-}
 
 // Records returns the matching records with their evidence, oldest first.
 func (w *World) Records(filter *adminv1.AuditFilter) (records []*adminv1.Record) {

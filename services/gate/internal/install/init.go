@@ -10,6 +10,7 @@ import (
 
 	"github.com/interlock/interlock/internal/mtls"
 	"github.com/interlock/interlock/policies"
+	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/config"
 	"github.com/interlock/interlock/services/gate/internal/identity"
 )
@@ -74,7 +75,7 @@ func (d Dir) Init(ctx context.Context) (err error) {
 	_, gateErr := d.Authority().Issue("gate", mtls.Gate)
 	_, adapterErr := d.IssueAdapterCertificate("demo")
 	starter, starterErr := fs.Sub(policies.Starter, "starter")
-	errs := []error{gateErr, adapterErr, starterErr, os.CopyFS(d.Path("policy"), starter), WriteFile(d.Path("adapters", "demo.yaml"), []byte(demoAdapter))}
+	errs := []error{audit.CreateKey(d.Path("ca", "audit.key"), d.Path("ca", "audit.pub")), gateErr, adapterErr, starterErr, os.CopyFS(d.Path("policy"), starter), WriteFile(d.Path("adapters", "demo.yaml"), []byte(demoAdapter))}
 
 	settings := []byte(gateSettings)
 	for _, token := range [][2]string{{"agent", "agent:demo"}, {"approver", "user:approver"}, {"admin", "user:admin"}} {

@@ -45,10 +45,15 @@ var moves = map[gatev1.ActionState][]gatev1.ActionState{
 func New(requested time.Time) *gatev1.Action {
 	const randomLetters = 10
 	return &gatev1.Action{
-		Id:      fmt.Sprintf("%011s%s", strconv.FormatInt(requested.UnixMicro(), 32), strings.ToLower(rand.Text()[:randomLetters])),
+		Id:      FirstID(requested) + strings.ToLower(rand.Text()[:randomLetters]),
 		State:   Requested,
 		History: []*gatev1.Transition{{State: Requested, Time: timestamppb.New(requested)}},
 	}
+}
+
+// FirstID sorts after the ids of all actions that were requested earlier, and before the others.
+func FirstID(requested time.Time) string {
+	return fmt.Sprintf("%011s", strconv.FormatInt(max(requested.UnixMicro(), 0), 32))
 }
 
 // Move takes an action to its next state. Any other move is a bug, and panics.

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 )
@@ -18,4 +19,12 @@ func Record(kind, by string, action *gatev1.Action, detail any) *audit.Record {
 	r.Outcome, r.Code = audit.Short(action.GetOutcome()), audit.Short(action.GetCode())
 	r.TraceId, r.PolicyRevision = action.GetTraceId(), action.GetPolicyRevision()
 	return r
+}
+
+// Targets names what a change touches, as the log does.
+func Targets(preview *adapterv1.Preview) (names []string) {
+	for _, target := range preview.GetTargets() {
+		names = append(names, target.GetNamespace()+":"+target.GetName())
+	}
+	return names
 }

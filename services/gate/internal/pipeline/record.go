@@ -54,8 +54,9 @@ type previewEvidence struct {
 }
 
 type receiptDetail struct {
-	Adapter string `json:"adapter"`
-	Effect  string `json:"effect"`
+	Adapter string   `json:"adapter"`
+	Effect  string   `json:"effect"`
+	Targets []string `json:"targets"`
 }
 
 type receiptEvidence struct {
@@ -80,9 +81,7 @@ func (p *proposal) record(kind, outcome string, refused *refusal.Error) *audit.R
 		}
 	}
 	if preview := p.preview; preview != nil {
-		for _, target := range preview.GetTargets() {
-			detail.Targets = append(detail.Targets, target.GetNamespace()+":"+target.GetName())
-		}
+		detail.Targets = ledger.Targets(preview)
 		for _, class := range preview.GetClasses() {
 			detail.Classes = append(detail.Classes, tool.ClassName(class))
 		}
@@ -107,7 +106,7 @@ func (p *proposal) record(kind, outcome string, refused *refusal.Error) *audit.R
 
 func receiptRecord(by string, action *gatev1.Action, applied *adapterv1.ApplyResponse) *audit.Record {
 	receipt := action.GetReceipt()
-	r := ledger.Record("receipt", by, action, &receiptDetail{audit.Short(applied.GetStatus()), audit.Short(receipt.GetEffect())})
+	r := ledger.Record("receipt", by, action, &receiptDetail{audit.Short(applied.GetStatus()), audit.Short(receipt.GetEffect()), ledger.Targets(action.GetPreview())})
 	audit.Attach(r, &receiptEvidence{action.GetMessage(), rawJSON(receipt.GetResultJson()), rawJSON(receipt.GetObservedJson()), receipt.GetMismatch()})
 	return r
 }

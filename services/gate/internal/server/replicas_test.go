@@ -11,11 +11,9 @@ import (
 	. "github.com/interlock/interlock/services/gate/internal/gatetest"
 )
 
-func on(url string) func(*config.Config) { return func(c *config.Config) { c.Store.URL = url } }
-
 func TestProposeApproveAndResumeOnThreeReplicas(t *testing.T) {
 	t.Parallel()
-	w := New(t, Options{Policy: Required, Configure: on(testbed.PostgresURL(t))})
+	w := New(t, Options{Policy: Required, Database: testbed.PostgresURL(t)})
 	second, third := w.Start("full"), w.Start("full")
 	waiting := w.As(Agent).Send(Commit("fix", "a", "a")).Is("NEEDS_APPROVAL")
 	w.Must(w.Stop())
@@ -33,7 +31,7 @@ func TestEveryKindOfControlReachesEveryReplica(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := New(t, Options{Configure: on(route(t, testbed.PostgresURL(t)))})
+			w := New(t, Options{Database: route(t, testbed.PostgresURL(t))})
 			other := w.Start("full")
 			becomes := func(verdict string) {
 				w.Eventually("the other replica answers "+verdict, func() bool { return other.As(Agent).Send(Read()).Verdict() == verdict })
@@ -92,7 +90,7 @@ func TestWithPostgresDownReadsGoOnAndTheirRecordsArriveLater(t *testing.T) {
 
 func TestShutdownWaitsForTheReceiptOfADispatchedChange(t *testing.T) {
 	t.Parallel()
-	w := New(t, Options{Configure: on(testbed.PostgresURL(t))})
+	w := New(t, Options{Database: testbed.PostgresURL(t)})
 	other, release := w.Start("full"), w.Adapter.HoldApplies()
 	go func() { _, _ = other.As(Agent).Gate.Propose(t.Context(), Commit("fix", "a", "a")) }() // Stop hangs up on it
 	w.Eventually("the change is in flight", func() bool { return w.Adapter.Calls("Apply") == 1 })

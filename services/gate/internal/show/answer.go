@@ -59,10 +59,14 @@ func (p Printer) preview(preview *adapterv1.Preview) {
 	p.warnings(preview)
 }
 
-func (p Printer) warnings(preview *adapterv1.Preview) {
-	if preview.GetDiffTruncated() {
+func (p Printer) warnIfCut(diffTruncated bool) {
+	if diffTruncated {
 		p.field("Warning", "the diff is too long to show whole: the change does MORE than is shown above", red, red)
 	}
+}
+
+func (p Printer) warnings(preview *adapterv1.Preview) {
+	p.warnIfCut(preview.GetDiffTruncated())
 	if preview.GetIrreversible() {
 		p.field("Warning", "this can't be taken back", red, red)
 	}

@@ -3,8 +3,6 @@ package show
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -115,16 +113,4 @@ func (p Printer) Principals(principals []*adminv1.Principal) {
 		}
 	}
 	p.Table("principals", []string{"PRINCIPAL", "GROUPS", "TOKEN", "EXPIRES"}, rows)
-}
-
-// Records prints records that were read newest first, with the newest last.
-func (p Printer) Records(records []*adminv1.Record) {
-	var rows [][]string
-	for _, r := range slices.Backward(records) {
-		rows = append(rows, []string{
-			strconv.FormatInt(r.GetSeq(), 10), Time(r.GetTime()), r.GetKind(), r.GetPrincipal(), r.GetComponent(), r.GetTool(),
-			strings.TrimSpace(r.GetOutcome() + " " + r.GetCode()), r.GetActionId(),
-		})
-	}
-	p.Table("records", []string{"SEQ", "TIME", "KIND", "PRINCIPAL", "COMPONENT", "TOOL", "OUTCOME", "ACTION"}, rows)
 }

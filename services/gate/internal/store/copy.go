@@ -15,6 +15,10 @@ func (s *Store) CopyTo(ctx context.Context, to *Store, progress func(done, total
 		if err != nil {
 			return err
 		}
+		_, archived, err := readEnds(ctx, from)
+		if err != nil {
+			return err
+		}
 		return to.engine.write(ctx, func(t tx) error {
 			if there, _, err := readHead(ctx, immediate{t}); err != nil {
 				return err
@@ -32,7 +36,8 @@ func (s *Store) CopyTo(ctx context.Context, to *Store, progress func(done, total
 					return fmt.Errorf("copy %s: %w", each.name, err)
 				}
 			}
-			t.exec("UPDATE head SET seq = $1, hash = $2, control_version = $3", head.GetSeq(), head.GetHash(), version)
+			t.exec("UPDATE head SET seq = $1, hash = $2, control_version = $3, archived_seq = $4, archived_hash = $5",
+				head.GetSeq(), head.GetHash(), version, archived.GetSeq(), archived.GetHash())
 			return nil
 		})
 	})
@@ -44,7 +49,6 @@ func allTables() []table {
 }
 
 func copyTable(ctx context.Context, from querier, to tx, t table, sent func(last []any)) error {
-	const rowsAtOnce = 2000
 	var rows [][]any
 	bytes := 0
 	send := func() error {

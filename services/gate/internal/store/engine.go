@@ -21,6 +21,10 @@ type engine interface {
 	awaitEdit(ctx context.Context)
 	// oneOf returns a test, such as "= ANY($1)", and the argument for its $1.
 	oneOf(values []string) (test string, arg any)
+	// targets is a query for the values in the list "targets" of a record's detail.
+	targets() string
+	// scrub overwrites what the database still keeps of deleted rows, if it can.
+	scrub(ctx context.Context) error
 	close() error
 }
 
@@ -109,14 +113,19 @@ type conditions struct {
 
 // add takes a test with one %s, for the value's placeholder.
 func (c *conditions) add(test string, value any) {
+	c.tests = append(c.tests, fmt.Sprintf(test, c.bind(value)))
+}
+
+// bind returns the placeholder for a value.
+func (c *conditions) bind(value any) string {
 	c.args = append(c.args, value)
-	c.tests = append(c.tests, fmt.Sprintf(test, fmt.Sprintf("$%d", len(c.args))))
+	return fmt.Sprintf("$%d", len(c.args))
 }
 
 // addIfSet leaves out the test of an empty value.
 func (c *conditions) addIfSet(test, value string) {
 	if value != "" {
-		c.add(test, value)
+		c.add(test, strings.ReplaceAll(value, "\x00", "\ufffd")) // PostgreSQL would fail on a NUL
 	}
 }
 

@@ -14,7 +14,7 @@ const gateRights = `
 	GRANT SELECT ON schema_versions TO %[1]s;
 	GRANT SELECT, INSERT ON audit_log, bundles TO %[1]s;
 	GRANT SELECT, INSERT, DELETE ON evidence, action_keys TO %[1]s;
-	GRANT SELECT, UPDATE ON head TO %[1]s;
+	GRANT SELECT, UPDATE (seq, hash, control_version) ON head TO %[1]s;
 	GRANT SELECT, INSERT, UPDATE ON actions TO %[1]s;
 	GRANT SELECT, INSERT, UPDATE, DELETE ON control TO %[1]s`
 

@@ -109,6 +109,14 @@ func (p *postgres) close() error {
 
 func (*postgres) oneOf(values []string) (string, any) { return "= ANY($1)", values }
 
+// PostgreSQL's JSON functions fail on an escaped NUL.
+func (*postgres) targets() string {
+	return `SELECT json_array_elements_text(replace(detail, '\u0000', '\ufffd')::json -> 'targets') AS value`
+}
+
+// scrub is left to the server's vacuum, which only a table's owner can ask for.
+func (*postgres) scrub(context.Context) error { return nil }
+
 func (p *postgres) watcher() querier { return pgQuerier{p.follower} }
 
 func (p *postgres) awaitEdit(ctx context.Context) {

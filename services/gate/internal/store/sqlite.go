@@ -54,7 +54,7 @@ func openSQLite(ctx context.Context, options Options) (engine, error) {
 	const reading = "_pragma=busy_timeout(2000)&_pragma=query_only(1)"
 	s := &sqlite{
 		reader: connect(4, reading), follower: connect(1, reading),
-		writer: connect(1, "_pragma=busy_timeout(2000)&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"),
+		writer: connect(1, "_pragma=busy_timeout(2000)&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)"),
 	}
 	if err := migrate(ctx, goose.DialectSQLite3, s.writer, "sqlite"); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), s.close())
@@ -73,6 +73,17 @@ func (*sqlite) oneOf(values []string) (string, any) {
 
 func (s *sqlite) query(ctx context.Context, query string, args []any, each func(row) error) error {
 	return sqlQuerier(s.reader.QueryContext)(ctx, query, args, each)
+}
+
+func (*sqlite) targets() string { return "SELECT value FROM json_each(detail, '$.targets')" }
+
+// scrub empties the write-ahead log. secure_delete has seen to the file itself.
+func (s *sqlite) scrub(ctx context.Context) error {
+	var blocked, unused int
+	if err := s.writer.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&blocked, &unused, &unused); err != nil || blocked == 0 {
+		return err
+	}
+	return errors.New("a long read, such as a backup, keeps copies of the erased data in SQLite's write-ahead log; purge again when it has ended")
 }
 
 func (s *sqlite) watcher() querier { return sqlQuerier(s.follower.QueryContext) }

@@ -5,9 +5,11 @@ CREATE TABLE head (
     only_row        bigint PRIMARY KEY CHECK (only_row = 1),
     seq             bigint NOT NULL,
     hash            text NOT NULL,
-    control_version bigint NOT NULL
+    control_version bigint NOT NULL,
+    archived_seq    bigint NOT NULL, -- the log holds the records after this one
+    archived_hash   text NOT NULL
 );
-INSERT INTO head VALUES (1, 0, '', 0);
+INSERT INTO head VALUES (1, 0, '', 0, 0, '');
 
 -- Times are microseconds since 1970, UTC.
 CREATE TABLE audit_log (
@@ -66,9 +68,15 @@ CREATE TABLE bundles (
 CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN RAISE EXCEPTION '%', TG_ARGV[0]; END
 $$;
+
+CREATE FUNCTION is_archived(seq bigint) RETURNS boolean LANGUAGE sql STABLE AS 'SELECT $1 <= archived_seq FROM head';
 -- +goose StatementEnd
 
-CREATE TRIGGER audit_log_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_log
+CREATE TRIGGER audit_log_append_only BEFORE UPDATE OR TRUNCATE ON audit_log
+EXECUTE FUNCTION refuse('the audit log is append-only');
+
+CREATE TRIGGER audit_log_no_delete BEFORE DELETE ON audit_log
+FOR EACH ROW WHEN (is_archived(OLD.seq) IS NOT TRUE)
 EXECUTE FUNCTION refuse('the audit log is append-only');
 
 CREATE TRIGGER evidence_no_update BEFORE UPDATE OR TRUNCATE ON evidence

@@ -5,9 +5,11 @@ CREATE TABLE head (
     only_row        INTEGER PRIMARY KEY CHECK (only_row = 1),
     seq             INTEGER NOT NULL,
     hash            TEXT NOT NULL,
-    control_version INTEGER NOT NULL
+    control_version INTEGER NOT NULL,
+    archived_seq    INTEGER NOT NULL, -- the log holds the records after this one
+    archived_hash   TEXT NOT NULL
 ) STRICT;
-INSERT INTO head VALUES (1, 0, '', 0);
+INSERT INTO head VALUES (1, 0, '', 0, 0, '');
 
 -- Times are microseconds since 1970, UTC.
 CREATE TABLE audit_log (
@@ -68,6 +70,7 @@ BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;
 
 -- This also stops a DELETE without a filter, SQLite's form of TRUNCATE.
 CREATE TRIGGER audit_log_no_delete BEFORE DELETE ON audit_log
+WHEN OLD.seq > (SELECT archived_seq FROM head)
 BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;
 
 -- INSERT OR REPLACE would remove a row without firing the trigger above.
