@@ -20,6 +20,7 @@ type cluster struct {
 	t        *testing.T
 	install  *harness.Install
 	postgres *testbed.Postgres
+	psql     string
 	database string
 	seats    []*seat
 	adapters [2]*adapter
@@ -48,7 +49,7 @@ type adapter struct {
 func newCluster(t *testing.T, replicas int, limits string) *cluster {
 	t.Helper()
 	c := &cluster{t: t, install: harness.Init(t), postgres: testbed.PrivatePostgres(t)}
-	c.database = c.postgres.URL(t)
+	c.psql, c.database = testbed.Program(t, "psql"), c.postgres.URL(t)
 	c.install.LetCommitsStand()
 	c.install.Edit("interlock.yaml", "policy:", "limits: "+limits+"\npolicy:")
 	c.install.Edit("adapters/demo.yaml", "../demo.git", "../demo.git\n    options: {protected_branches: [main, \""+protected+"*\"]}")
@@ -124,6 +125,11 @@ func (c *cluster) awaitStore() {
 			return len(newest.GetRecords()) == 1 && newest.GetRecords()[0].GetTraceId() == refusal.GetTraceId() && err == nil && status.GetStoreError() == ""
 		})
 	}
+}
+
+func (c *cluster) sql(query string) string {
+	c.t.Helper()
+	return harness.Run(c.t, harness.Command(nil, c.psql, "-XAtc", query, c.database)).Text()
 }
 
 // records reads the log through a replica.

@@ -9,14 +9,13 @@ import (
 
 	"github.com/interlock/interlock/e2e/harness"
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
-	"github.com/interlock/interlock/internal/testbed"
 )
 
 const firstReplicaHoldsHead = `SELECT count(*) FROM pg_stat_activity
 	WHERE application_name = 'replica0' AND wait_event_type = 'Client' AND backend_xid = (SELECT xmax FROM head)`
 
 func TestAReplicaFrozenWithTheLockDoesNotFailAnothersMutation(t *testing.T) {
-	c, psql := newCluster(t, 2, "{adapter_time: 30s}"), testbed.Program(t, "psql")
+	c := newCluster(t, 2, "{adapter_time: 30s}")
 	victim, other := c.replica(0), c.replica(1)
 	busy, finish := context.WithCancel(t.Context())
 	var load sync.WaitGroup
@@ -36,7 +35,7 @@ func TestAReplicaFrozenWithTheLockDoesNotFailAnothersMutation(t *testing.T) {
 		harness.Await(t, "a freeze that catches the lock", func() bool {
 			frozenAt := time.Now()
 			defer freeze(victim)()
-			if harness.Run(t, harness.Command(nil, psql, "-XAtc", firstReplicaHoldsHead, c.database)).Text() == "0" {
+			if c.sql(firstReplicaHoldsHead) == "0" {
 				return false
 			}
 			answer, err := other.agent.Propose(t.Context(), commitRequest("fix", fmt.Sprint("change-", catch)))

@@ -18,6 +18,7 @@ var (
 func TestMain(m *testing.M) { harness.Main(m) }
 
 func TestGuaranteesHoldThroughFaults(t *testing.T) {
+	t.Parallel()
 	seed := *faultSeed
 	if seed == 0 {
 		seed = rand.Uint64()
@@ -39,4 +40,7 @@ func TestGuaranteesHoldThroughFaults(t *testing.T) {
 	after.checkReads(load.reads, storm.total)
 	t.Log(c.replica(0).Admin.Run("audit", "verify").Want(0, "whole").Text())
 	c.install.Git("fsck", "--strict", "--no-dangling")
+	t.Logf("with indexes, %s bytes a record and %s more an action",
+		c.sql("SELECT (pg_total_relation_size('audit_log') + pg_total_relation_size('evidence')) / count(*) FROM audit_log"),
+		c.sql("SELECT (pg_total_relation_size('actions') + pg_total_relation_size('action_keys')) / count(*) FROM actions"))
 }

@@ -10,6 +10,7 @@ import (
 )
 
 func TestAnotherReplicaSettlesWhatAKilledOneLeftExecuting(t *testing.T) {
+	t.Parallel()
 	for name, want := range map[string]struct {
 		outcome gatev1.Outcome
 		commits string

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/resolver"
 	"google.golang.org/grpc/resolver/manual"
 
@@ -122,6 +123,9 @@ func (ls *links) dial(identity string, addresses []string) (*link, error) {
 		grpc.WithTransportCredentials(credentials.NewTLS(ls.keys.ForGate(identity))),
 		grpc.WithDisableRetry(),
 		grpc.WithNoProxy(),
+		// An instance that hangs, or whose machine is gone, would otherwise keep its share of calls.
+		// gRPC allows no shorter time.
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 3 * time.Second, PermitWithoutStream: true}),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(adapterconfig.MaxMessageBytes)),
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff:           backoff.Config{BaseDelay: 20 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 500 * time.Millisecond},
