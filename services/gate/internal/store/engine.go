@@ -125,9 +125,12 @@ func (c *conditions) bind(value any) string {
 // addIfSet leaves out the test of an empty value.
 func (c *conditions) addIfSet(test, value string) {
 	if value != "" {
-		c.add(test, strings.ReplaceAll(value, "\x00", "\ufffd")) // PostgreSQL would fail on a NUL
+		c.add(test, withoutNUL(value))
 	}
 }
+
+// withoutNUL keeps a search from failing on PostgreSQL.
+func withoutNUL(value string) string { return strings.ReplaceAll(value, "\x00", "\ufffd") }
 
 func (c *conditions) String() string {
 	if len(c.tests) == 0 {

@@ -77,7 +77,7 @@ func (s *Store) matching(filter *adminv1.AuditFilter) (where conditions) {
 	}
 	if target := filter.GetTarget(); target != "" {
 		quoted, _ := jsontext.AppendQuote(nil, target) // what isn't UTF-8 matches nothing
-		name, inJSON := where.bind(target), where.bind(strings.Trim(string(quoted), `"`))
+		name, inJSON := where.bind(withoutNUL(target)), where.bind(strings.Trim(string(quoted), `"`))
 		// replace() is the search for a text that both engines have, and that has no wildcards.
 		where.tests = append(where.tests, fmt.Sprintf(`CASE
 			WHEN kind = 'read' THEN EXISTS (SELECT 1 FROM evidence e WHERE e.seq = audit_log.seq AND replace(e.body, ':"' || %[2]s || '"', '') <> e.body)
