@@ -140,3 +140,13 @@ func TestTheAuditPagesProgramVerifiesAnExport(t *testing.T) {
 		verify(strings.ReplaceAll(export, inRecordOrEvidence, "other")).Want(1, "broken at record")
 	}
 }
+
+func TestTheReadmeShowsWhatTheDemoPrints(t *testing.T) {
+	t.Parallel()
+	varying := regexp.MustCompile(`\b([0-9a-f]{64}|[0-9a-f]{40}|1[0-9a-z]{20}|[0-9-]{10}T[0-9:]{8}Z)\b|(stop|rearm) [0-9a-z]{8}\b`)
+	steady := func(text string) string { return strings.TrimSpace(varying.ReplaceAllString(text, "")) }
+	printed := harness.Run(t, makeCommand(t, "--silent", "demo")).Text()
+	if steady(printed) != steady(codeIn(t, "README.md", "text")) {
+		t.Errorf("the README is out of date; the demo prints:\n%s", printed)
+	}
+}

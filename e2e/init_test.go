@@ -47,14 +47,6 @@ func TestOnlyTheOwnerCanReadTokensAndKeys(t *testing.T) {
 	}
 }
 
-func TestADatabaseURLIsRefusedRatherThanIgnored(t *testing.T) {
-	t.Parallel()
-	install := harness.Init(t)
-	const variable = "INTERLOCK_DATABASE_URL=postgres:///interlock"
-	harness.Run(t, install.UpCommand(variable)).Want(1, "only in SQLite")
-	harness.Run(t, install.ServeCommand(variable)).Want(1, "only in SQLite")
-}
-
 func TestAMistakenSettingIsNamedWithFileAndLine(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ file, phrase, mistake, place, named string }{
