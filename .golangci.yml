@@ -25,6 +25,9 @@ linters:
       # Tests run programs and read files at paths that they made, and use seeded randomness.
       - path: (_test\.go|test/.*\.go|^e2e/.*\.go)$
         linters: [gosec]
+      # Their strings are short.
+      - path: (_test\.go|test/.*\.go)$
+        text: stringsbuilder
       # Tests read best in the harness's own words.
       - path: _test\.go$
         text: dot-imports|dot imports

@@ -8,8 +8,9 @@ PACKAGES := ./... ./e2e/...
 TOOL := scripts/tool
 FAULTS := 200
 SEED := 0
+PARTS := .
 
-.PHONY: build run demo install test test-race test-faults lint gen check-gen
+.PHONY: build run demo install test test-race test-faults bench bench-quick lint gen check-gen
 
 # Outside the workspace, so that the programs are what `go install` gives, with a version.
 build:
@@ -35,6 +36,14 @@ test-race:
 # SEED=0 picks a seed, which the test prints.
 test-faults:
 	@scripts/test -v -timeout 0 ./e2e/faults -faults $(FAULTS) -seed $(SEED)
+
+# PARTS picks from the benchmark by a regular expression, such as PARTS=Overload.
+bench bench-quick:
+	@go test -c -o "$(BIN)/bench.test" ./e2e/bench
+	@"$(BIN)/bench.test" -test.run '^$$' -test.bench '$(PARTS)' -test.benchtime 1x $(BENCH_FLAGS)
+
+bench-quick: PARTS := Headline
+bench-quick: BENCH_FLAGS += -rounds 3 -round 1.5s
 
 lint:
 	go vet $(PACKAGES)

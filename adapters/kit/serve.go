@@ -41,8 +41,15 @@ func intercept(tracer trace.Tracer, log *slog.Logger) grpc.UnaryServerIntercepto
 	return func(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (response any, err error) {
 		if ctx = telemetry.Extract(ctx); trace.SpanContextFromContext(ctx).IsValid() {
 			var span trace.Span
-			ctx, span = tracer.Start(ctx, strings.TrimPrefix(info.FullMethod, "/"), trace.WithSpanKind(trace.SpanKindServer))
-			defer span.End()
+			method := strings.TrimPrefix(info.FullMethod, "/")
+			ctx, span = tracer.Start(ctx, method, trace.WithSpanKind(trace.SpanKindServer))
+			telemetry.DescribeRPC(span, "grpc", method)
+			defer func() {
+				if reply, ok := response.(interface{ GetFailure() *adapterv1.Failure }); ok && reply.GetFailure() != nil {
+					telemetry.Fail(span, strings.TrimPrefix(reply.GetFailure().GetKind().String(), "FAILURE_KIND_"))
+				}
+				span.End()
+			}()
 		}
 		defer func() {
 			if recover() != nil {

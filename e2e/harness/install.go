@@ -115,7 +115,13 @@ func (in *Install) Up(env ...string) *Gate {
 // Serve starts a gate with no adapter, in plain text.
 func (in *Install) Serve(env ...string) *Gate {
 	in.t.Helper()
-	p := Start(in.t, in.ServeCommand(env...))
+	return in.ServeWith(in.ServeCommand(env...))
+}
+
+// ServeWith is Serve with a command that the caller has added to.
+func (in *Install) ServeWith(command *exec.Cmd) *Gate {
+	in.t.Helper()
+	p := Start(in.t, command)
 	ports := p.AwaitLog(`msg=serving .*http=(\S+) grpc=(\S+) `)
 	return in.gate(p, "http://"+ports[1], ports[2])
 }

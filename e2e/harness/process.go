@@ -13,6 +13,9 @@ import (
 	"github.com/interlock/interlock/internal/testbed"
 )
 
+// shownBytes is how much of the end of a log is shown when a test fails.
+const shownBytes = 4 << 10
+
 // Process is a running program. It is stopped when its test ends.
 type Process struct {
 	t              testing.TB
@@ -33,7 +36,8 @@ func Start(t testing.TB, command *exec.Cmd) *Process {
 	p := start(t, command)
 	t.Cleanup(func() {
 		if p.Stop(); t.Failed() {
-			t.Logf("%s\n%s", command, p.Log())
+			log := p.Log()
+			t.Logf("%s\n%s", command, log[max(0, len(log)-shownBytes):])
 		}
 	})
 	return p
@@ -62,6 +66,9 @@ func (p *Process) Wait() Result {
 	}
 	return Result{p.t, p.command.String(), p.command.ProcessState.ExitCode(), p.stdout.String(), p.stderr.String()}
 }
+
+// PID is the program's process id.
+func (p *Process) PID() int { return p.command.Process.Pid }
 
 // Signal does nothing if the program has ended.
 func (p *Process) Signal(signal syscall.Signal) { _ = p.command.Process.Signal(signal) }
@@ -124,17 +131,22 @@ func Ended(t testing.TB, pid int) bool {
 // transcript can be read while a program writes to it.
 type transcript struct {
 	mu   sync.Mutex
-	text strings.Builder
+	text []byte
 }
 
 func (t *transcript) Write(text []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.text.Write(text)
+	const most = 8 << 20 // only a server under load says more
+	if len(t.text) > most {
+		t.text = append(t.text[:0], t.text[len(t.text)-shownBytes:]...)
+	}
+	t.text = append(t.text, text...)
+	return len(text), nil
 }
 
 func (t *transcript) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.text.String()
+	return string(t.text)
 }

@@ -5,7 +5,6 @@ package process
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net"
 	"os"
 	"os/signal"
@@ -29,6 +28,11 @@ func GRPCServerOptions() []grpc.ServerOption {
 	}
 }
 
+// GRPCDialOptions are the settings for a connection that carries many calls.
+func GRPCDialOptions() []grpc.DialOption {
+	return nil
+}
+
 // Start prepares a server process. Its context ends on SIGINT or SIGTERM.
 func Start(ctx context.Context) (context.Context, context.CancelFunc) {
 	if os.Getenv("GOGC") == "" {
@@ -36,11 +40,6 @@ func Start(ctx context.Context) (context.Context, context.CancelFunc) {
 		debug.SetGCPercent(400)
 	}
 	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-}
-
-// Logger returns a logger to standard error that names the process.
-func Logger(name string) *slog.Logger {
-	return slog.New(slog.NewTextHandler(os.Stderr, nil)).With("process", name)
 }
 
 // Listen opens host:port, or takes over the inherited socket that "fd:N" names.

@@ -1,82 +1,75 @@
 // Package telemetry sets up tracing from the standard OTEL_* variables, and
 // carries a trace from one process to the next.
+//
+// A span holds names and codes. It never holds an argument, a result or an
+// error's text, any of which could quote a managed system.
 package telemetry
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"os"
-	"strings"
-	"time"
 
 	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
-	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
-
-	"github.com/interlock/interlock/internal/version"
-)
-
-const (
-	scope        = "github.com/interlock/interlock"
-	flushTimeout = 2 * time.Second
 )
 
 // Start returns the process's tracer, and a function that flushes it. With no
 // collector configured, calls still get trace ids, but no span is recorded.
 func Start(ctx context.Context, service string) (trace.Tracer, func(), error) {
-	exporter, err := newExporter(ctx)
+	var exporter sdktrace.SpanExporter
+	protocol, err := Protocol("TRACES")
+	switch {
+	case err != nil:
+	case protocol == OverHTTP:
+		exporter, err = otlptracehttp.New(ctx)
+	case protocol == OverGRPC:
+		exporter, err = otlptracegrpc.New(ctx)
+	default:
+		return sdktrace.NewTracerProvider(sdktrace.WithSampler(sdktrace.NeverSample())).Tracer(Scope), func() {}, nil
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	if exporter == nil {
-		return sdktrace.NewTracerProvider(sdktrace.WithSampler(sdktrace.NeverSample())).Tracer(scope), func() {}, nil
-	}
-	identity, err := resource.New(ctx,
-		resource.WithAttributes(attribute.String("service.name", service), attribute.String("service.version", version.String())),
-		resource.WithFromEnv())
+	identity, err := Resource(ctx, service)
 	if err != nil {
-		return nil, nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
+		return nil, nil, err
 	}
 	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(identity))
-	flush := func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
-		defer cancel()
-		_ = provider.Shutdown(ctx) // spans are best effort; the audit log is the record
-	}
-	return provider.Tracer(scope), flush, nil
+	return provider.Tracer(Scope), func() { Flush(provider) }, nil
 }
 
-func newExporter(ctx context.Context) (sdktrace.SpanExporter, error) {
-	setting := func(name string) string {
-		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
-	}
-	exporter := os.Getenv("OTEL_TRACES_EXPORTER")
-	switch {
-	case strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true"), exporter == "none", exporter == "" && setting("ENDPOINT") == "":
-		return nil, nil
-	case exporter != "" && exporter != "otlp":
-		return nil, fmt.Errorf("OTEL_TRACES_EXPORTER is %q; it must be otlp or none", exporter)
-	}
-	switch protocol := setting("PROTOCOL"); protocol {
-	case "", "http/protobuf":
-		return otlptracehttp.New(ctx)
-	case "grpc":
-		return otlptracegrpc.New(ctx)
-	default:
-		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL is %q; it must be http/protobuf or grpc", protocol)
-	}
-}
+var noSpan = trace.SpanFromContext(context.Background())
 
 // Child starts a span below the one in ctx. Where that one isn't recorded, it
 // does nothing and allocates nothing.
 func Child(ctx context.Context, name string, options ...trace.SpanStartOption) (context.Context, trace.Span) {
 	parent := trace.SpanFromContext(ctx)
 	if !parent.IsRecording() {
-		return ctx, trace.SpanFromContext(context.Background())
+		return ctx, noSpan
 	}
-	return parent.TracerProvider().Tracer(scope).Start(ctx, name, options...)
+	return parent.TracerProvider().Tracer(Scope).Start(ctx, name, options...)
+}
+
+// Client is [Child] for a call to another process.
+func Client(ctx context.Context, name string) (context.Context, trace.Span) {
+	if !trace.SpanFromContext(ctx).IsRecording() {
+		return ctx, noSpan
+	}
+	return Child(ctx, name, trace.WithSpanKind(trace.SpanKindClient))
+}
+
+// DescribeRPC marks a span as a call of a method, such as "package.Service/Method".
+func DescribeRPC(span trace.Span, system, method string) {
+	if span.IsRecording() {
+		span.SetAttributes(attribute.String("rpc.system.name", system), attribute.String("rpc.method", method))
+	}
+}
+
+// Fail marks a span as failed, with a code from a fixed list.
+func Fail(span trace.Span, code string) {
+	span.SetAttributes(attribute.String("error.type", code))
+	span.SetStatus(codes.Error, "")
 }

@@ -18,6 +18,7 @@ type Postgres struct {
 	programs string
 	password string
 	port     int
+	fsync    bool
 }
 
 var shared struct {
@@ -37,7 +38,7 @@ func sharedPostgres(t testing.TB) *Postgres {
 	shared.Lock()
 	defer shared.Unlock()
 	if shared.server == nil {
-		shared.server = startPostgres(t)
+		shared.server = startPostgres(t, false)
 	}
 	return shared.server
 }
@@ -45,17 +46,28 @@ func sharedPostgres(t testing.TB) *Postgres {
 // PrivatePostgres starts a server for one test, which may stop or crash it.
 func PrivatePostgres(t testing.TB) *Postgres {
 	t.Helper()
-	p := startPostgres(t)
+	return privatePostgres(t, false)
+}
+
+// DurablePostgres is [PrivatePostgres] with commits that reach the disk, for measuring.
+func DurablePostgres(t testing.TB) *Postgres {
+	t.Helper()
+	return privatePostgres(t, true)
+}
+
+func privatePostgres(t testing.TB, fsync bool) *Postgres {
+	t.Helper()
+	p := startPostgres(t, fsync)
 	t.Cleanup(func() { must(t, p.home.remove()) })
 	return p
 }
 
-func startPostgres(t testing.TB) *Postgres {
+func startPostgres(t testing.TB, fsync bool) *Postgres {
 	t.Helper()
 	// The other programs are taken from beside initdb, so that all are of one version.
 	initdb, err := filepath.EvalSymlinks(Program(t, "initdb"))
 	must(t, err)
-	p := &Postgres{programs: filepath.Dir(initdb), password: rand.Text()}
+	p := &Postgres{programs: filepath.Dir(initdb), password: rand.Text(), fsync: fsync}
 	p.home, err = newHome(filepath.Join(p.programs, "pg_ctl"), "stop", "--pgdata=data", "--mode=immediate")
 	must(t, err)
 	passwordFile := filepath.Join(p.home.dir, "password")
@@ -82,7 +94,7 @@ func (p *Postgres) urlOf(database string) string {
 func (p *Postgres) Start(t testing.TB) {
 	t.Helper()
 	// Commits survive Crash without fsync, because the machine stays up.
-	options := fmt.Sprintf("-h 127.0.0.1 -p %d -k '' -c fsync=off -c max_connections=300", p.port)
+	options := fmt.Sprintf("-h 127.0.0.1 -p %d -k '' -c fsync=%t -c max_connections=300", p.port, p.fsync)
 	if err := p.run("pg_ctl", "start", "--pgdata=data", "--log=log", "--options="+options); err != nil {
 		log, _ := os.ReadFile(filepath.Join(p.home.dir, "log"))
 		t.Fatalf("%v\n%s", err, log)

@@ -23,13 +23,13 @@ const (
 // newClient takes nothing from the environment: no proxy, cookie or netrc.
 func newClient(roots *x509.CertPool) *http.Client {
 	return &http.Client{
-		Transport: &http.Transport{
+		Transport: kit.Traced(&http.Transport{
 			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 			TLSClientConfig:     &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
 			TLSHandshakeTimeout: 10 * time.Second,
 			MaxIdleConnsPerHost: 16,
 			IdleConnTimeout:     30 * time.Second,
-		},
+		}),
 		// The token must stay with its server, and a push must not be sent twice.
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			if first := via[0]; first.Method != http.MethodGet || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || len(via) > 5 {

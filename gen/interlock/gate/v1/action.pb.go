@@ -467,7 +467,9 @@ type Action struct {
 	// Why it needs approval.
 	AskedBecause string `protobuf:"bytes,28,opt,name=asked_because,json=askedBecause,proto3" json:"asked_because,omitempty"`
 	// Its arguments, preview and observations were erased.
-	Purged        bool `protobuf:"varint,29,opt,name=purged,proto3" json:"purged,omitempty"`
+	Purged bool `protobuf:"varint,29,opt,name=purged,proto3" json:"purged,omitempty"`
+	// The span, in trace_id, of the call that proposed it.
+	SpanId        string `protobuf:"bytes,30,opt,name=span_id,json=spanId,proto3" json:"span_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -703,6 +705,13 @@ func (x *Action) GetPurged() bool {
 		return x.Purged
 	}
 	return false
+}
+
+func (x *Action) GetSpanId() string {
+	if x != nil {
+		return x.SpanId
+	}
+	return ""
 }
 
 // One person's yes to an action's digest.
@@ -1040,7 +1049,7 @@ const file_interlock_gate_v1_action_proto_rawDesc = "" +
 	"\aFinding\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x16\n" +
-	"\x06shadow\x18\x03 \x01(\bR\x06shadow\"\xd2\b\n" +
+	"\x06shadow\x18\x03 \x01(\bR\x06shadow\"\xeb\b\n" +
 	"\x06Action\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\rR\aversion\x124\n" +
@@ -1071,7 +1080,8 @@ const file_interlock_gate_v1_action_proto_rawDesc = "" +
 	"\x06intent\x18\x1a \x01(\v2\x19.interlock.gate.v1.IntentR\x06intent\x12\x17\n" +
 	"\aundo_of\x18\x1b \x01(\tR\x06undoOf\x12#\n" +
 	"\rasked_because\x18\x1c \x01(\tR\faskedBecause\x12\x16\n" +
-	"\x06purged\x18\x1d \x01(\bR\x06purged\"\xa7\x01\n" +
+	"\x06purged\x18\x1d \x01(\bR\x06purged\x12\x17\n" +
+	"\aspan_id\x18\x1e \x01(\tR\x06spanId\"\xa7\x01\n" +
 	"\bApproval\x12\x1a\n" +
 	"\bapprover\x18\x01 \x01(\tR\bapprover\x12\x19\n" +
 	"\btoken_id\x18\x02 \x01(\tR\atokenId\x12.\n" +

@@ -100,7 +100,7 @@ func (a *Accessor) Read(ctx context.Context, access Access, record *audit.Record
 	pending := a.store.Append(record)
 	stoppable, release := a.brake.Cancelling(ctx, access.as(tool.Read))
 	defer release()
-	reply, err := ask(stoppable, a.timeout, "Read", l.client.Read, &adapterv1.ReadRequest{Call: call})
+	reply, err := ask(stoppable, a.timeout, service+"Read", l.client.Read, &adapterv1.ReadRequest{Call: call})
 	pending.Wait(ctx)
 	if err == nil && !validJSON(reply.GetResultJson()) {
 		return nil, unusable(errors.New("the result is not JSON"))
@@ -116,7 +116,7 @@ func (a *Accessor) Preview(ctx context.Context, access Access) (*adapterv1.Previ
 	}
 	ctx, release := a.brake.Cancelling(ctx, access.as(tool.Mutate))
 	defer release()
-	reply, err := ask(ctx, a.timeout, "Preview", l.client.Preview, &adapterv1.PreviewRequest{Call: call})
+	reply, err := ask(ctx, a.timeout, service+"Preview", l.client.Preview, &adapterv1.PreviewRequest{Call: call})
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +135,7 @@ func (a *Accessor) Observe(ctx context.Context, action *gatev1.Action, resultJSO
 	if err != nil {
 		return nil, unusable(err)
 	}
-	reply, err := ask(ctx, a.timeout, "Observe", l.client.Observe, &adapterv1.ObserveRequest{
+	reply, err := ask(ctx, a.timeout, service+"Observe", l.client.Observe, &adapterv1.ObserveRequest{
 		Call:       &adapterv1.Call{Component: action.GetComponent(), Tool: action.GetTool(), ArgsJson: action.GetArgsJson(), ActionId: action.GetId()},
 		BeforeJson: action.GetPreview().GetBeforeJson(),
 		ResultJson: resultJSON,

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -16,15 +15,22 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/refusal"
 )
 
+const service = "interlock.adapter.v1.AdapterService/"
+
 type method[In, Out any] func(context.Context, In, ...grpc.CallOption) (Out, error)
 
 // call makes one RPC, with a deadline and within the trace.
 func call[In, Out any](ctx context.Context, timeout time.Duration, name string, rpc method[In, Out], in In) (Out, error) {
-	ctx, span := telemetry.Child(ctx, "interlock.adapter.v1.AdapterService/"+name, trace.WithSpanKind(trace.SpanKindClient))
+	ctx, span := telemetry.Client(ctx, name)
 	defer span.End()
+	telemetry.DescribeRPC(span, "grpc", name)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return rpc(telemetry.Inject(ctx), in)
+	out, err := rpc(telemetry.Inject(ctx), in)
+	if err != nil {
+		telemetry.Fail(span, status.Code(err).String())
+	}
+	return out, err
 }
 
 // ask is call for the RPCs that change nothing, whose failures are plain refusals.

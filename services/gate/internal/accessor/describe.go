@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"google.golang.org/grpc"
@@ -43,7 +44,7 @@ func (a *Accessor) agreedLink(ctx context.Context, component *adminv1.Component,
 }
 
 func (a *Accessor) describe(ctx context.Context, l *link, component *adminv1.Component) (*adapterv1.DescribeResponse, error) {
-	described, err := call(ctx, describeTimeout, "Describe", l.client.Describe, &adapterv1.DescribeRequest{})
+	described, err := call(ctx, describeTimeout, service+"Describe", l.client.Describe, &adapterv1.DescribeRequest{})
 	if err != nil {
 		return nil, err
 	}
@@ -67,14 +68,32 @@ func disagreements(described *adapterv1.DescribeResponse, component *adminv1.Com
 	return tools
 }
 
-// Status asks a component's adapter how it is.
-func (a *Accessor) Status(ctx context.Context, component *adminv1.Component) *adminv1.ComponentStatus {
-	out := &adminv1.ComponentStatus{Component: component, Zone: a.policy.Bundle().Zone(component.GetName()).Name}
-	l, err := a.links.to(a.store.Control(), component)
-	var described *adapterv1.DescribeResponse
-	if err == nil {
-		described, err = a.describe(ctx, l, component)
+// Statuses asks each adapter once how its components are. It asks all at the
+// same time, so dead ones cost one time-out.
+func (a *Accessor) Statuses(ctx context.Context, components []*adminv1.Component) []*adminv1.ComponentStatus {
+	statuses, served := make([]*adminv1.ComponentStatus, len(components)), map[*link][]int{}
+	for i, component := range components {
+		if l, err := a.links.to(a.store.Control(), component); err != nil {
+			statuses[i] = a.status(component, nil, err)
+		} else {
+			served[l] = append(served[l], i)
+		}
 	}
+	var asking sync.WaitGroup
+	for l, positions := range served {
+		asking.Go(func() {
+			described, err := a.describe(ctx, l, components[positions[0]])
+			for _, i := range positions {
+				statuses[i] = a.status(components[i], described, err)
+			}
+		})
+	}
+	asking.Wait()
+	return statuses
+}
+
+func (a *Accessor) status(component *adminv1.Component, described *adapterv1.DescribeResponse, err error) *adminv1.ComponentStatus {
+	out := &adminv1.ComponentStatus{Component: component, Zone: a.policy.Bundle().Zone(component.GetName()).Name}
 	out.AdapterFloorUp = described.GetFloorUp()
 	switch {
 	case err != nil:

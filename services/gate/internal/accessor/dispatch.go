@@ -84,7 +84,7 @@ func (p *Permit) Apply(ctx context.Context) *adapterv1.ApplyResponse {
 			Failure: &adapterv1.Failure{Kind: adapterv1.FailureKind_FAILURE_KIND_STOPPED, Message: stopped.Error()},
 		}
 	}
-	reply, err := call(ctx, time.Until(request.GetDeadline().AsTime()), "Apply", p.link.client.Apply, request)
+	reply, err := call(ctx, time.Until(request.GetDeadline().AsTime()), service+"Apply", p.link.client.Apply, request)
 	if err != nil && ctx.Err() != nil {
 		return Unknown("a stop cancelled it on its way")
 	} else if err != nil {

@@ -65,6 +65,7 @@ func (d *Door) Intercept(ctx context.Context, request any, info *grpc.UnaryServe
 	if count := d.counter(who, info.FullMethod); count != nil {
 		defer count.Add(-1)
 		if count.Add(1) > int64(d.parts.Config.Limits.CallsInFlight) {
+			d.parts.Metrics.Shed()
 			return nil, status.Error(codes.ResourceExhausted, "the gate is at its limit of calls in flight and did nothing; try again shortly")
 		}
 	}

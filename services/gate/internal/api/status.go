@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 
 	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
 	"github.com/interlock/interlock/internal/version"
@@ -45,15 +44,13 @@ func blur(problem *string, instead string) {
 	}
 }
 
-// componentStatuses asks all adapters at once, so a dead one costs one time-out.
 func (h *Handlers) componentStatuses(ctx context.Context, wanted func(*adminv1.Component) bool) []*adminv1.ComponentStatus {
-	components := h.Store.Control().Components
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(components)), func(name string) bool { return !wanted(components[name]) })
-	statuses := make([]*adminv1.ComponentStatus, len(names))
-	var asking sync.WaitGroup
-	for i, name := range names {
-		asking.Go(func() { statuses[i] = h.Accessor.Status(ctx, components[name]) })
+	var components []*adminv1.Component
+	all := h.Store.Control().Components
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if wanted(all[name]) {
+			components = append(components, all[name])
+		}
 	}
-	asking.Wait()
-	return statuses
+	return h.Accessor.Statuses(ctx, components)
 }

@@ -20,8 +20,8 @@ func Link(head *adminv1.Head, record *Record) {
 
 func contentHash(r *Record) [sha256.Size]byte {
 	content := make([]byte, 0, 1024)
-	content = binary.BigEndian.AppendUint64(content, uint64(r.GetSeq()))                       //nolint:gosec // two's complement is meant
-	content = binary.BigEndian.AppendUint64(content, uint64(r.GetTime().AsTime().UnixMicro())) //nolint:gosec // as above
+	content = binary.BigEndian.AppendUint64(content, uint64(r.GetSeq())) //nolint:gosec // two's complement is meant
+	content = binary.BigEndian.AppendUint64(content, uint64(r.GetTime().AsTime().UnixMicro()))
 	for _, field := range [...]string{
 		r.GetKind(), r.GetPrincipal(), r.GetComponent(), r.GetTool(), r.GetOutcome(), r.GetCode(),
 		r.GetActionId(), r.GetTraceId(), r.GetPolicyRevision(), r.GetDetailJson(), r.GetEvidenceHash(),

@@ -65,11 +65,12 @@ func readMessages[T any, M interface {
 		for entry := 1; ; entry++ {
 			message := M(new(T))
 			value, err := decoder.ReadValue()
-			if errors.Is(err, io.EOF) && entry > 1 {
+			switch {
+			case errors.Is(err, io.EOF) && entry > 1:
 				return
-			} else if errors.Is(err, io.EOF) {
+			case errors.Is(err, io.EOF):
 				err = errors.New("the file is empty")
-			} else if err == nil {
+			case err == nil:
 				err = protojson.Unmarshal(value, message)
 			}
 			if err != nil {

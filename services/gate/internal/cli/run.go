@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime/pprof"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -74,9 +75,9 @@ func (a *app) greet(dir install.Dir, url string) {
 
 func (a *app) serveCommand() *cobra.Command {
 	var (
-		listen     ports
-		file       string
-		supervised bool
+		listen        ports
+		file, profile string
+		supervised    bool
 	)
 	command := &cobra.Command{
 		Use: "serve", Short: "Run one gate replica", Args: takes(0, 0),
@@ -89,13 +90,22 @@ func (a *app) serveCommand() *cobra.Command {
 				return err
 			}
 			listen.override(settings)
+			if profile != "" {
+				finish, err := startProfile(profile)
+				if err != nil {
+					return err
+				}
+				defer finish()
+			}
 			tracer, flush, err := telemetry.Start(ctx, "interlock")
 			if err != nil {
 				return err
 			}
 			defer flush()
 			log := process.Logger("gate")
-			gate, err := server.Boot(ctx, server.Options{Config: settings, Mode: os.Getenv(floor.Variable), Tracer: tracer, Log: log})
+			callLog, flushLog := process.CallLogger("gate")
+			defer flushLog()
+			gate, err := server.Boot(ctx, server.Options{Config: settings, Mode: os.Getenv(floor.Variable), Tracer: tracer, Log: log, CallLog: callLog})
 			if err != nil {
 				return err
 			}
@@ -121,7 +131,19 @@ func (a *app) serveCommand() *cobra.Command {
 	}
 	listen.addFlags(command)
 	command.Flags().StringVar(&file, "config", config.FileName, "the gate's settings")
+	command.Flags().StringVar(&profile, "cpu-profile", "", "write a profile of the whole run to this file, for go tool pprof")
 	command.Flags().BoolVar(&supervised, "supervised", false, "take adapters from standard input, as under interlock up")
 	cobra.CheckErr(command.Flags().MarkHidden("supervised"))
 	return command
+}
+
+func startProfile(path string) (finish func(), _ error) {
+	file, err := os.Create(path) //nolint:gosec // the operator names the file
+	if err != nil {
+		return nil, err
+	}
+	return func() {
+		pprof.StopCPUProfile()
+		_ = file.Close() // a profile is no reason to fail a shutdown
+	}, pprof.StartCPUProfile(file)
 }

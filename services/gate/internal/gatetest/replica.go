@@ -33,8 +33,9 @@ func (w *World) Start(mode string) *Replica {
 	ctx, cancel := context.WithCancel(context.Background())
 	gate, err := server.Boot(ctx, server.Options{
 		Config: w.Settings(), Mode: mode,
-		Tracer: sdktrace.NewTracerProvider(sdktrace.WithSampler(sdktrace.NeverSample())).Tracer("test"),
-		Log:    slog.New(slog.NewTextHandler(w.T.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+		Tracer:  sdktrace.NewTracerProvider(sdktrace.WithSampler(sdktrace.NeverSample())).Tracer("test"),
+		CallLog: slog.New(slog.DiscardHandler),
+		Log:     slog.New(slog.NewTextHandler(w.T.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})
 	w.Must(err)
 	w.Must(gate.Adopt(ctx, map[string]string{mtls.Adapter("demo"): w.Adapter.Address}))

@@ -69,7 +69,7 @@ func (p *proposal) judgedAction() *gatev1.Action {
 		ledger.Move(action, ledger.PolicyChecked)
 		action.Principal, action.TokenId, action.Component, action.Tool = p.who.Name, p.who.TokenID, p.component(), p.row.Name
 		action.Reason, action.Intent, action.RunWhenApproved = audit.Words(p.request.GetReason()), p.intent, p.request.GetRunWhenApproved()
-		action.Fingerprint, action.UndoOf, action.TraceId = p.fingerprint(), p.undoOf, p.traceID
+		action.Fingerprint, action.UndoOf, action.TraceId, action.SpanId = p.fingerprint(), p.undoOf, p.traceID, p.span.String()
 	}
 	action.ArgsJson, action.Preview, action.Withheld, action.Findings = p.argsJSON, p.preview, p.withheld, p.findings
 	action.PolicyRevision = p.bundle.Revision

@@ -5,17 +5,17 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"time"
 
-	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/internal/floor"
 	"github.com/interlock/interlock/services/gate/internal/accessor"
-	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/config"
 	"github.com/interlock/interlock/services/gate/internal/halt"
 	"github.com/interlock/interlock/services/gate/internal/identity"
+	"github.com/interlock/interlock/services/gate/internal/metrics"
 	"github.com/interlock/interlock/services/gate/internal/policy"
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
@@ -29,7 +29,9 @@ type Parts struct {
 	Brake    *halt.Brake
 	Accessor *accessor.Accessor
 	Tracer   trace.Tracer
-	Log      *slog.Logger
+	Metrics  *metrics.Metrics
+	// CallLog gets a line for each proposal, and Log all else.
+	Log, CallLog *slog.Logger
 }
 
 // Kernel is safe for concurrent use. It keeps nothing about a proposal beyond
@@ -37,6 +39,8 @@ type Parts struct {
 type Kernel struct {
 	parts  Parts
 	layers []layer
+	// timers has one for each layer.
+	timers []func(time.Duration)
 
 	// executing counts the work on actions that no call is waiting for.
 	executing sync.WaitGroup
@@ -53,6 +57,9 @@ type Kernel struct {
 // New returns a kernel.
 func New(parts Parts) *Kernel {
 	k := &Kernel{parts: parts, layers: layers()}
+	for _, l := range k.layers {
+		k.timers = append(k.timers, parts.Metrics.Layer(l.name))
+	}
 	k.closing, k.close = context.WithCancel(context.Background())
 	k.abandoned, k.abandon = context.WithCancel(context.Background())
 	return k
@@ -68,8 +75,8 @@ func (k *Kernel) Close(ctx context.Context) {
 
 // Propose judges a proposal and, if every layer lets it through, carries it out.
 func (k *Kernel) Propose(ctx context.Context, who identity.Principal, request *gatev1.ProposeRequest) *gatev1.ProposeResponse {
-	return k.traced(ctx, "Propose", who, func(ctx context.Context) *gatev1.ProposeResponse {
-		return k.propose(ctx, origin{who: who, request: request})
+	return k.observed(ctx, gatev1.GateService_Propose_FullMethodName, who, func(ctx context.Context) (*gatev1.ProposeResponse, subject) {
+		return k.propose(ctx, origin{who: who, request: request}), subject{component: request.GetComponent(), tool: request.GetTool()}
 	})
 }
 
@@ -105,23 +112,6 @@ func (k *Kernel) judge(ctx context.Context, o origin) (p *proposal, err error) {
 			return p, err
 		}
 	}
+	describePass(ctx, p)
 	return p, err
-}
-
-// traced gives a call its one span, below the caller's.
-func (k *Kernel) traced(ctx context.Context, method string, who identity.Principal, call func(context.Context) *gatev1.ProposeResponse) *gatev1.ProposeResponse {
-	ctx, span := k.parts.Tracer.Start(ctx, "interlock.gate.v1.GateService/"+method, trace.WithSpanKind(trace.SpanKindServer))
-	defer span.End()
-	answer := call(ctx)
-	answer.TraceId = span.SpanContext().TraceID().String()
-	if span.IsRecording() {
-		span.SetAttributes(
-			attribute.String("interlock.principal", who.Name),
-			attribute.String("interlock.outcome", audit.Short(answer.GetOutcome())),
-			attribute.String("interlock.code", audit.Short(answer.GetCode())),
-			attribute.String("interlock.layer", answer.GetLayer()),
-			attribute.String("interlock.action_id", answer.GetActionId()),
-		)
-	}
-	return answer
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"time"
 
 	"github.com/interlock/interlock/internal/telemetry"
 	"github.com/interlock/interlock/internal/tool"
@@ -50,12 +51,15 @@ func mutations(effect tool.Effect) bool { return effect == tool.Mutate }
 
 // run passes a proposal through the layers until one answers or refuses it.
 func (k *Kernel) run(ctx context.Context, p *proposal) error {
-	for _, l := range k.layers {
+	var spent time.Duration
+	for i, l := range k.layers {
 		if !l.appliesTo(p.row.Effect) {
 			continue
 		}
 		p.layer = l.name
-		if err := k.runLayer(ctx, l, p); err != nil || p.answer != nil {
+		err, before := k.runLayer(ctx, l, p), spent
+		spent = time.Since(p.started)
+		if k.timers[i](spent - before); err != nil || p.answer != nil {
 			return err
 		}
 	}

@@ -35,6 +35,7 @@ type proposal struct {
 	origin
 	started time.Time
 	traceID string
+	span    trace.SpanID
 	// One policy and one control state serve the whole pass.
 	bundle  *policy.Bundle
 	control *control.State
@@ -56,10 +57,12 @@ type proposal struct {
 }
 
 func (k *Kernel) newProposal(ctx context.Context, o origin) *proposal {
+	span := trace.SpanContextFromContext(ctx)
 	return &proposal{
 		origin:  o,
 		started: time.Now(),
-		traceID: trace.SpanContextFromContext(ctx).TraceID().String(),
+		traceID: span.TraceID().String(),
+		span:    span.SpanID(),
 		bundle:  k.parts.Policy.Bundle(),
 		control: k.parts.Store.Control(),
 	}

@@ -73,13 +73,7 @@ func (p *proposal) record(kind, outcome string, refused *refusal.Error) *audit.R
 	if p.args == nil {
 		evidence.ArgsText = audit.Words(p.request.GetArgsJson())
 	}
-	for _, finding := range p.findings {
-		if finding.GetShadow() {
-			detail.ShadowRules = append(detail.ShadowRules, audit.Name(finding.GetId()))
-		} else {
-			detail.Rules = append(detail.Rules, audit.Name(finding.GetId()))
-		}
-	}
+	detail.Rules, detail.ShadowRules = p.ruleIDs()
 	if preview := p.preview; preview != nil {
 		detail.Targets = ledger.Targets(preview)
 		for _, class := range preview.GetClasses() {
@@ -102,6 +96,17 @@ func (p *proposal) record(kind, outcome string, refused *refusal.Error) *audit.R
 	r.ActionId, r.TraceId, r.PolicyRevision = cmp.Or(p.action, p.stored).GetId(), p.traceID, p.bundle.Revision
 	audit.Attach(r, &evidence)
 	return r
+}
+
+func (p *proposal) ruleIDs() (enforced, shadow []string) {
+	for _, finding := range p.findings {
+		if finding.GetShadow() {
+			shadow = append(shadow, audit.Name(finding.GetId()))
+		} else {
+			enforced = append(enforced, audit.Name(finding.GetId()))
+		}
+	}
+	return enforced, shadow
 }
 
 func receiptRecord(by string, action *gatev1.Action, applied *adapterv1.ApplyResponse) *audit.Record {

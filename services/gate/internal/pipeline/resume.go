@@ -24,14 +24,17 @@ var errOverdue = refusal.New(gatev1.Code_CODE_APPROVAL_EXPIRED, "the action has 
 
 // Resume continues one of the caller's own actions, and waits as long as asked for it to end.
 func (k *Kernel) Resume(ctx context.Context, who identity.Principal, request *gatev1.ResumeRequest) *gatev1.ProposeResponse {
-	return k.traced(ctx, "Resume", who, func(ctx context.Context) *gatev1.ProposeResponse {
+	return k.observed(ctx, gatev1.GateService_Resume_FullMethodName, who, func(ctx context.Context) (_ *gatev1.ProposeResponse, about subject) {
 		waiting, cancel := context.WithTimeout(ctx, timeLeft(ctx, min(request.GetWait().AsDuration(), longestWait)))
 		defer cancel()
 		defer context.AfterFunc(k.closing, cancel)()
 		for {
 			action, err := k.find(ctx, request.GetActionId(), func(a *gatev1.Action) bool { return a.GetPrincipal() == who.Name })
 			if err = cmp.Or(knowsAllOf(request), err); err != nil {
-				return k.refuseAtLedger(ctx, who, err)
+				return k.refuseAtLedger(ctx, who, err), about
+			}
+			if !about.waited {
+				about = follow(ctx, action)
 			}
 			var answer *gatev1.ProposeResponse
 			if action.GetState() == ledger.Approved || ledger.Overdue(action) || k.stopped(action) != nil {
@@ -40,8 +43,8 @@ func (k *Kernel) Resume(ctx context.Context, who identity.Principal, request *ga
 				answer = k.tell(action) // spares the system a preview for each time that an agent asks
 			}
 			unfinished := answer.GetOutcome() == gatev1.Outcome_OUTCOME_NEEDS_APPROVAL || answer.GetOutcome() == gatev1.Outcome_OUTCOME_IN_PROGRESS
-			if !unfinished || !k.parts.Store.AwaitMove(waiting, action) {
-				return answer
+			if about.waited = about.waited || unfinished; !unfinished || !k.parts.Store.AwaitMove(waiting, action) {
+				return answer, about
 			}
 		}
 	})

@@ -76,6 +76,8 @@ func (k *Kernel) Tend(ctx context.Context, action *gatev1.Action) {
 // runApproved acts for the proposer only while the token that it proposed with is live.
 func (k *Kernel) runApproved(ctx context.Context, action *gatev1.Action) {
 	if who, live := identity.Current(k.parts.Store.Control(), action.GetPrincipal(), action.GetTokenId()); live {
-		k.traced(ctx, "Resume", who, func(ctx context.Context) *gatev1.ProposeResponse { return k.advance(ctx, who, action) })
+		k.observed(ctx, gatev1.GateService_Resume_FullMethodName, who, func(ctx context.Context) (*gatev1.ProposeResponse, subject) {
+			return k.advance(ctx, who, action), follow(ctx, action)
+		})
 	}
 }

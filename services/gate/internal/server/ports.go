@@ -21,7 +21,7 @@ const drainTime = 10 * time.Second
 
 func (g *Gate) ports(door *api.Door, httpListener, grpcListener net.Listener) (transport.Ports, error) {
 	c := g.handlers.Config
-	tlsConfig, err := ServerTLS(c, httpListener, grpcListener)
+	tlsConfig, err := TLS(c, httpListener, grpcListener)
 	return transport.Ports{
 		HTTP: httpListener, GRPC: grpcListener, TLS: tlsConfig,
 		Services: []transport.Service{
@@ -33,13 +33,14 @@ func (g *Gate) ports(door *api.Door, httpListener, grpcListener net.Listener) (t
 		// Room for arguments escaped once more in JSON, and for a clear refusal just past the limit.
 		MaxRequestBytes: 6*c.Limits.ArgumentBytes + 64<<10,
 		Ready:           g.ready,
+		Metrics:         g.handlers.Metrics.Handler,
 		Drain:           drainTime,
 	}, err
 }
 
-// ServerTLS returns nil for plain text, which would expose tokens anywhere but
+// TLS returns nil for plain text, which would expose tokens anywhere but
 // on loopback or behind a proxy.
-func ServerTLS(c *config.Config, listeners ...net.Listener) (*tls.Config, error) {
+func TLS(c *config.Config, listeners ...net.Listener) (*tls.Config, error) {
 	if c.TLS.Cert != "" {
 		certificate, err := tls.LoadX509KeyPair(c.TLS.Cert, c.TLS.Key)
 		if err != nil {

@@ -19,18 +19,20 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/config"
 	"github.com/interlock/interlock/services/gate/internal/halt"
 	"github.com/interlock/interlock/services/gate/internal/identity"
+	"github.com/interlock/interlock/services/gate/internal/metrics"
 	"github.com/interlock/interlock/services/gate/internal/pipeline"
 	"github.com/interlock/interlock/services/gate/internal/policy"
 	"github.com/interlock/interlock/services/gate/internal/registry"
 )
 
-// Options are a replica's inputs. It reads nothing from its environment.
+// Options are a replica's inputs. Of its environment it reads only the OTEL_* variables.
 type Options struct {
 	Config *config.Config
 	// Mode is the value of INTERLOCK_MODE.
 	Mode   string
 	Tracer trace.Tracer
-	Log    *slog.Logger
+	// CallLog gets a line for each proposal, and Log all else.
+	Log, CallLog *slog.Logger
 }
 
 // Gate is a replica that has booted.
@@ -41,13 +43,16 @@ type Gate struct {
 // Boot does all that can fail for a mistake in the settings or the policy.
 func Boot(ctx context.Context, o Options) (_ *Gate, err error) {
 	c := o.Config
-	parts := pipeline.Parts{Config: c, Tracer: o.Tracer, Log: o.Log}
+	parts := pipeline.Parts{Config: c, Tracer: o.Tracer, Log: o.Log, CallLog: o.CallLog}
 	if _, err := floor.Resolve(o.Mode, false); err != nil {
 		return nil, err // before a store is made
 	}
 	keys, err := c.AdapterTLS.Load()
 	if err != nil {
 		return nil, c.Source.At("adapter_tls").Errorf("%w", err)
+	}
+	if parts.Metrics, err = metrics.New(ctx); err != nil {
+		return nil, err
 	}
 	if parts.Store, err = OpenStore(ctx, c, false, o.Log); err != nil {
 		return nil, err
@@ -75,6 +80,9 @@ func Boot(ctx context.Context, o Options) (_ *Gate, err error) {
 		return nil, err
 	}
 	parts.Accessor = accessor.New(parts.Floor, parts.Brake, parts.Policy, parts.Store, keys, c.Limits.AdapterTime, o.Log)
+	if err := parts.Metrics.Watch(gauges(parts)...); err != nil {
+		return nil, err
+	}
 
 	started := audit.Event("gate.start", "system:gate", audit.Fields{"version": version.String(), "floor_up": parts.Floor.Up()})
 	started.PolicyRevision = parts.Policy.Bundle().Revision
@@ -121,5 +129,6 @@ func (g *Gate) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), drainTime)
 	defer cancel()
 	g.handlers.Kernel.Close(ctx)
+	g.handlers.Metrics.Close()
 	return errors.Join(g.handlers.Accessor.Close(), g.handlers.Store.Close())
 }

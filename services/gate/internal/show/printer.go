@@ -50,8 +50,8 @@ type Printer struct {
 // New returns a printer that wraps and colours if out is a terminal.
 func New(out io.Writer) Printer {
 	p := Printer{Out: out}
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) { //nolint:gosec // a descriptor fits
-		p.Columns, _, _ = term.GetSize(int(file.Fd())) //nolint:gosec // as above
+	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		p.Columns, _, _ = term.GetSize(int(file.Fd()))
 		p.Colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	}
 	return p

@@ -71,6 +71,15 @@ func (s *Store) Actions(ctx context.Context, filter ActionFilter) iter.Seq2[*gat
 	}
 }
 
+// CountUnfinished counts the actions in a state that isn't final.
+func (s *Store) CountUnfinished(ctx context.Context, state gatev1.ActionState) (count int64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	where := ActionFilter{Unfinished: true, States: []gatev1.ActionState{state}}.conditions()
+	err = queryOne(ctx, s.engine, "SELECT count(*) FROM actions"+where.String(), where.args, &count)
+	return count, err
+}
+
 func (f ActionFilter) conditions() conditions {
 	var where conditions
 	where.addIfSet("principal = %s", f.Principal)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -46,6 +47,29 @@ type queue struct {
 	bytes   int   // of the entries that are queued or being written
 	lost    int   // records that didn't fit, and aren't yet recorded as lost
 	failure error // of the last transaction
+	writing []*entry
+	counts  Backlog
+}
+
+// Backlog says how the writing of records keeps up, since the store was opened.
+type Backlog struct {
+	// Lag is the age of the oldest record that is not yet durable.
+	Lag                    time.Duration
+	Written, Commits, Lost int64
+}
+
+// Backlog doesn't count the records of [Store.Govern], which never wait.
+func (s *Store) Backlog() Backlog {
+	q := &s.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	backlog := q.counts
+	for _, entries := range [][]*entry{q.entries, q.writing} {
+		if i := slices.IndexFunc(entries, func(e *entry) bool { return e.record != nil }); i >= 0 {
+			backlog.Lag = time.Since(entries[i].record.GetTime().AsTime())
+		}
+	}
+	return backlog
 }
 
 func (q *queue) init(maxBytes int) {
@@ -84,6 +108,7 @@ func (s *Store) Append(record *audit.Record) Pending {
 	}
 	if q.bytes+e.size() > q.maxBytes {
 		q.lost++
+		q.counts.Lost++
 	} else {
 		q.push(e)
 	}
@@ -176,11 +201,11 @@ func (q *queue) take() []*entry {
 	for ; count < min(len(q.entries), batchEntries) && bytes < batchBytes; count++ {
 		bytes += q.entries[count].size()
 	}
-	batch := q.entries[:count:count]
+	q.writing = q.entries[:count:count]
 	if q.entries = q.entries[count:]; len(q.entries) == 0 {
 		q.entries = nil // lets go of the records
 	}
-	return batch
+	return q.writing
 }
 
 // finish releases those who wait for a batch. After a failure it releases
@@ -189,13 +214,17 @@ func (q *queue) take() []*entry {
 func (q *queue) finish(batch []*entry, failure error) int {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.failure = failure; failure != nil {
+	if q.failure, q.writing = failure, nil; failure != nil {
 		batch, q.entries = append(batch, q.entries...), nil
+	} else {
+		q.counts.Commits++
 	}
 	for _, e := range batch {
 		switch {
 		case failure == nil:
-			q.bytes -= e.size()
+			if q.bytes -= e.size(); e.err == nil && e.record != nil {
+				q.counts.Written++
+			}
 		case e.change == nil:
 			q.entries = append(q.entries, e)
 		default:

@@ -101,7 +101,7 @@ func (s *sqlite) snapshot(ctx context.Context, do func(querier) error) error {
 
 func sqlQuerier(run func(context.Context, string, ...any) (*sql.Rows, error)) queryFunc {
 	return func(ctx context.Context, query string, args []any, each func(row) error) error {
-		rows, err := run(ctx, query, args...)
+		rows, err := run(ctx, query, args...) //nolint:rowserrcheck // eachRow checks
 		if err != nil {
 			return err
 		}

@@ -43,6 +43,7 @@ func (p Ports) httpServer() (*http.Server, error) {
 		connecthttp.WithCodecs(connectproto.NewBinaryCodec(), strictJSON),
 		connecthttp.WithReadMaxBytes(p.MaxRequestBytes),
 		connecthttp.WithCompressMinBytes(1<<20))
+	mux.Handle("GET /metrics", p.Metrics)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if err := p.Ready(); err != nil {

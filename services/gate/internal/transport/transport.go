@@ -33,7 +33,8 @@ type Ports struct {
 	Intercept       grpc.UnaryServerInterceptor
 	MaxRequestBytes int
 	// Ready returns why the replica should get no traffic, or nil.
-	Ready func() error
+	Ready   func() error
+	Metrics http.Handler
 	// Drain is how long calls in flight get to finish at shutdown.
 	Drain time.Duration
 }

@@ -52,7 +52,7 @@ type child struct {
 }
 
 // commonVariables hold no secret of a managed system.
-var commonVariables = glob.Set{"INTERLOCK_MODE", "OTEL_*", "PATH", "TMPDIR", "TZ", "SSL_CERT_*", "GOGC", "GOMAXPROCS", "GOMEMLIMIT", "GODEBUG"}
+var commonVariables = glob.Set{"INTERLOCK_MODE", "INTERLOCK_LOG_LEVEL", "OTEL_*", "PATH", "TMPDIR", "TZ", "SSL_CERT_*", "GOGC", "GOMAXPROCS", "GOMEMLIMIT", "GODEBUG"}
 
 func (c *child) start() {
 	var ctx context.Context

@@ -91,7 +91,7 @@ func Follow(ctx context.Context, gate *server.Gate, in io.Reader, out io.Writer,
 	if adoptNext() {
 		fmt.Fprintln(out, "ready")
 		go func() {
-			for adoptNext() { //nolint:revive // the condition is the work
+			for adoptNext() {
 			}
 		}()
 	}

@@ -58,7 +58,7 @@ func Run(ctx context.Context, o Options) error {
 		defer listener.Close() //nolint:errcheck // nothing is written to it
 		listeners = append(listeners, listener)
 	}
-	tlsConfig, err := server.ServerTLS(o.Config, listeners...)
+	tlsConfig, err := server.TLS(o.Config, listeners...)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,59 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"testing"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	"github.com/interlock/interlock/e2e/harness"
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/internal/process"
+)
+
+// door sends a proposal as an agent.
+type door func(agent int, request *gatev1.ProposeRequest) (*gatev1.ProposeResponse, error)
+
+// grpcDoor is one connection, which all agents share.
+func grpcDoor(t testing.TB, address string) door {
+	conn, err := grpc.NewClient("passthrough:///"+address, append(process.GRPCDialOptions(), grpc.WithTransportCredentials(insecure.NewCredentials()))...)
+	harness.Must(t, err)
+	t.Cleanup(func() { harness.Must(t, conn.Close()) })
+	var signedIn [agents]context.Context
+	for i := range signedIn {
+		signedIn[i] = metadata.AppendToOutgoingContext(context.Background(), "authorization", "Bearer "+agentToken(i))
+	}
+	gate := gatev1.NewGateServiceClient(conn)
+	return func(agent int, request *gatev1.ProposeRequest) (*gatev1.ProposeResponse, error) {
+		return gate.Propose(signedIn[agent], request)
+	}
+}
+
+// jsonDoor uses HTTP/1.1, with a kept connection for each caller.
+func jsonDoor(url string) door {
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256, DisableCompression: true}}
+	return func(agent int, proposal *gatev1.ProposeRequest) (*gatev1.ProposeResponse, error) {
+		body, _ := protojson.Marshal(proposal) // its text is ASCII
+		request, err := http.NewRequest(http.MethodPost, url+gatev1.GateService_Propose_FullMethodName, bytes.NewReader(body))
+		if err != nil {
+			return nil, err
+		}
+		request.Header = http.Header{"Authorization": {"Bearer " + agentToken(agent)}, "Content-Type": {"application/json"}}
+		response, err := client.Do(request)
+		if err != nil {
+			return nil, err
+		}
+		defer response.Body.Close() //nolint:errcheck // it was only read
+		if body, err = io.ReadAll(response.Body); err != nil {
+			return nil, err
+		}
+		answer := &gatev1.ProposeResponse{}
+		return answer, protojson.Unmarshal(body, answer)
+	}
+}
