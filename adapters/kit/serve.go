@@ -15,6 +15,7 @@ import (
 
 	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
 	"github.com/interlock/interlock/internal/adapterconfig"
+	"github.com/interlock/interlock/internal/convoy"
 	"github.com/interlock/interlock/internal/mtls"
 	"github.com/interlock/interlock/internal/process"
 	"github.com/interlock/interlock/internal/telemetry"
@@ -23,12 +24,13 @@ import (
 // Serve answers the gate, and nobody else, until ctx ends. Calls in flight
 // then get to finish.
 func Serve(ctx context.Context, listener net.Listener, service adapterv1.AdapterServiceServer, keys *mtls.Keys, tracer trace.Tracer, log *slog.Logger) error {
+	interceptor := intercept(tracer, log)
 	server := grpc.NewServer(append(process.GRPCServerOptions(),
 		grpc.Creds(credentials.NewTLS(keys.ForAdapter())),
 		grpc.MaxRecvMsgSize(adapterconfig.MaxMessageBytes),
-		grpc.UnaryInterceptor(intercept(tracer, log)),
+		grpc.UnaryInterceptor(interceptor),
 	)...)
-	adapterv1.RegisterAdapterServiceServer(server, service)
+	convoy.Register(server, &adapterv1.AdapterService_ServiceDesc, service, interceptor, process.NewWorkers(ctx.Done()))
 	defer context.AfterFunc(ctx, server.GracefulStop)()
 	if err := server.Serve(listener); ctx.Err() == nil {
 		return err

@@ -65,13 +65,11 @@ func (a idleAdapter) Read(_ context.Context, in *adapterv1.ReadRequest) (*adapte
 func (idleAdapter) Preview(_ context.Context, in *adapterv1.PreviewRequest) (*adapterv1.PreviewResponse, error) {
 	args := in.GetCall().GetArgsJson()
 	branch, _, _ := strings.Cut(strings.TrimPrefix(args, `{"branch":"`), `"`)
-	readArgs := `{"path":"services/api/app.yaml","ref":"` + branch + `"}`
-	if in.GetCall().GetTool() == "git_delete_branch" {
-		readArgs = ""
-	}
+	_, path, _ := strings.Cut(args, `"path":"`)
+	path, _, _ = strings.Cut(path, `"`)
 	return &adapterv1.PreviewResponse{Preview: &adapterv1.Preview{
 		Summary:     "Change 1 file",
-		Targets:     []*adapterv1.Target{{Namespace: branch, Kind: "file", Name: "services/api/app.yaml", ReadArgsJson: readArgs}},
+		Targets:     []*adapterv1.Target{{Namespace: branch, Kind: "file", Name: path, ReadArgsJson: `{"path":"` + path + `","ref":"` + branch + `"}`}},
 		StateDigest: "0", BeforeJson: stateWith("0"), AfterJson: stateWith(checksum(args)),
 		FactsJson: `{"new_branch":false,"protected_branch":false,"protected_paths":[],"files_added":0,"files_modified":1,"files_deleted":0,"lines_added":1,"lines_removed":1}`,
 	}}, nil

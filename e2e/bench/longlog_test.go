@@ -33,13 +33,13 @@ func (s *site) lengthenLog(database string, count int) {
 			seq++
 			micros, salt, body := time.Now().UnixMicro(), head[:26], fmt.Sprintf(`{"args":{"path":"services/api/%d.yaml","ref":"work-1"}}`, seq)
 			row := []any{seq, micros}
-			content := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(seq)), uint64(micros))
+			content := binary.BigEndian.AppendUint64(nil, uint64(micros))
 			for _, field := range []string{
 				"read", agentName(0), componentName(0), "git_read_file", "ALLOWED", "", "", head[:32], head[:16], `{"token":"0123456789ab"}`, hash([]byte(salt + body)),
 			} {
 				row, content = append(row, field), append(binary.BigEndian.AppendUint64(content, uint64(len(field))), field...)
 			}
-			head = hash([]byte(head + hash(content)))
+			head = hash(fmt.Append(nil, head, hash(content), seq))
 			log, evidence = append(log, append(row, head)), append(evidence, []any{seq, salt, body})
 		}
 		_, err := conn.CopyFrom(ctx, pgx.Identifier{"audit_log"}, []string{

@@ -27,8 +27,7 @@ var argsOf = map[string]string{
 	"git_log":           `{"ref":"BRANCH","path":"services/N","limit":50}`,
 	"git_diff":          `{"base":"main","ref":"BRANCH","path":"services/N"}`,
 	"git_grep":          `{"pattern":"timeout N","ref":"BRANCH"}`,
-	"git_commit":        `{"branch":"BRANCH","message":"Scale the API","files":[{"path":"services/api/app.yaml","content":"replicas: N"}]}`,
-	"git_delete_branch": `{"branch":"BRANCH"}`,
+	"git_commit":        `{"branch":"BRANCH","message":"Scale the API","files":[{"path":"services/api/N.yaml","content":"replicas: 5"}]}`,
 }
 
 func (e errand) request() *gatev1.ProposeRequest {
@@ -36,7 +35,7 @@ func (e errand) request() *gatev1.ProposeRequest {
 	args := strings.Replace(strings.Replace(argsOf[e.tool], "BRANCH", e.branch, 1), "N", number, 1)
 	request := &gatev1.ProposeRequest{Component: e.component, Tool: e.tool, ArgsJson: args}
 	if !slices.Contains(readTools, e.tool) {
-		request.Reason, request.IdempotencyKey = "OPS-1234: the API is short of capacity", number
+		request.Reason, request.IdempotencyKey = "OPS-"+number+": the API is short of capacity", number
 	}
 	return request
 }

@@ -18,11 +18,15 @@ import (
 	"google.golang.org/grpc/keepalive"
 )
 
+// window is fixed, or gRPC would ping after nearly every message to size it.
+const window = 1 << 20
+
 // GRPCServerOptions are the settings that every gRPC server here has.
 func GRPCServerOptions() []grpc.ServerOption {
 	return []grpc.ServerOption{
 		// Kept goroutines spare each call the growing of a new stack.
 		grpc.NumStreamWorkers(64),
+		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
 		// By default a client that pings during a long wait is cut off.
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}),
 	}
@@ -30,7 +34,7 @@ func GRPCServerOptions() []grpc.ServerOption {
 
 // GRPCDialOptions are the settings for a connection that carries many calls.
 func GRPCDialOptions() []grpc.DialOption {
-	return nil
+	return []grpc.DialOption{grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(window)}
 }
 
 // Start prepares a server process. Its context ends on SIGINT or SIGTERM.

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"buf.build/go/protovalidate"
 	"github.com/go-json-experiment/json/jsontext"
@@ -30,7 +31,9 @@ func (r Row) Decode(text string, maxDepth int) (proto.Message, error) {
 	args := r.Args.ProtoReflect().New()
 	if text = strings.TrimSpace(text); text != "" && text != "null" {
 		// Duplicates are caught by field, which also catches two spellings of one.
-		d := decoder{jsontext.NewDecoder(bytes.NewBufferString(text), jsontext.AllowDuplicateNames(true)), maxDepth}
+		d := decoder{decoders.Get().(*jsontext.Decoder), maxDepth}
+		defer decoders.Put(d.Decoder)
+		d.Reset(bytes.NewBufferString(text), jsontext.AllowDuplicateNames(true))
 		if err := d.message(args); err != nil {
 			return nil, err
 		}
@@ -47,6 +50,8 @@ func (r Row) Decode(text string, maxDepth int) (proto.Message, error) {
 	}
 	return args.Interface(), nil
 }
+
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
 type decoder struct {
 	*jsontext.Decoder

@@ -19,6 +19,7 @@ import (
 	"github.com/interlock/interlock/gen/table"
 	"github.com/interlock/interlock/internal/floor"
 	"github.com/interlock/interlock/internal/mtls"
+	"github.com/interlock/interlock/internal/process"
 	"github.com/interlock/interlock/internal/tool"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/control"
@@ -48,7 +49,10 @@ type Accessor struct {
 
 // New returns an accessor that gives an adapter timeout to answer each call.
 func New(writeFloor floor.Floor, brake *halt.Brake, active *policy.Active, s Store, keys *mtls.Keys, timeout time.Duration, log *slog.Logger) *Accessor {
-	return &Accessor{writeFloor, brake, active, s, timeout, links{keys: keys, log: log, linger: 2 * timeout, open: map[string]*link{}}}
+	closed := make(chan struct{})
+	return &Accessor{writeFloor, brake, active, s, timeout, links{
+		keys: keys, log: log, linger: 2 * timeout, open: map[string]*link{}, closed: closed, workers: process.NewWorkers(closed),
+	}}
 }
 
 // Access is a principal's use of a tool on a component.

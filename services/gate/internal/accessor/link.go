@@ -20,7 +20,9 @@ import (
 	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
 	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
 	"github.com/interlock/interlock/internal/adapterconfig"
+	"github.com/interlock/interlock/internal/convoy"
 	"github.com/interlock/interlock/internal/mtls"
+	"github.com/interlock/interlock/internal/process"
 	"github.com/interlock/interlock/services/gate/internal/control"
 )
 
@@ -37,7 +39,9 @@ type links struct {
 	keys *mtls.Keys
 	log  *slog.Logger
 	// linger is how long a link that is no longer needed stays open for calls in flight.
-	linger time.Duration
+	linger  time.Duration
+	workers *process.Workers
+	closed  chan struct{}
 
 	mu    sync.RWMutex
 	open  map[string]*link
@@ -55,6 +59,7 @@ func (a *Accessor) UseLocal(addresses map[string]string) {
 func (a *Accessor) Close() error {
 	a.links.mu.Lock()
 	defer a.links.mu.Unlock()
+	close(a.links.closed)
 	var errs []error
 	for _, l := range a.links.open {
 		errs = append(errs, l.conn.Close())
@@ -117,7 +122,7 @@ func (ls *links) dial(identity string, addresses []string) (*link, error) {
 	}
 	instances := manual.NewBuilderWithScheme("instances")
 	instances.InitialState(state)
-	conn, err := grpc.NewClient("instances:///adapter",
+	conn, err := grpc.NewClient("instances:///adapter", append(process.GRPCDialOptions(),
 		grpc.WithResolvers(instances),
 		grpc.WithDefaultServiceConfig(`{"loadBalancingConfig": [{"round_robin": {}}]}`),
 		grpc.WithTransportCredentials(credentials.NewTLS(ls.keys.ForGate(identity))),
@@ -131,11 +136,11 @@ func (ls *links) dial(identity string, addresses []string) (*link, error) {
 			Backoff:           backoff.Config{BaseDelay: 20 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 500 * time.Millisecond},
 			MinConnectTimeout: 5 * time.Second,
 		}),
-	)
+	)...)
 	if err != nil {
 		return nil, err
 	}
-	return &link{conn: conn, client: adapterv1.NewAdapterServiceClient(conn)}, nil
+	return &link{conn: conn, client: adapterv1.NewAdapterServiceClient(convoy.NewClient(conn, ls.workers))}, nil
 }
 
 // forgetOnReconnect has the tables compared again, since the adapter may have been upgraded.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"strconv"
 
 	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
 )
@@ -14,13 +15,13 @@ import (
 // Link makes record the next after head, and advances head to it.
 func Link(head *adminv1.Head, record *Record) {
 	record.Seq = head.GetSeq() + 1
-	record.Hash = chainHash(head.GetHash(), contentHash(record))
+	record.Hash = chainHash(head.GetHash(), record)
 	head.Seq, head.Hash = record.GetSeq(), record.GetHash()
 }
 
-func contentHash(r *Record) [sha256.Size]byte {
+// Content hashes all of a record but its place in the chain.
+func Content(r *Record) string {
 	content := make([]byte, 0, 1024)
-	content = binary.BigEndian.AppendUint64(content, uint64(r.GetSeq())) //nolint:gosec // two's complement is meant
 	content = binary.BigEndian.AppendUint64(content, uint64(r.GetTime().AsTime().UnixMicro()))
 	for _, field := range [...]string{
 		r.GetKind(), r.GetPrincipal(), r.GetComponent(), r.GetTool(), r.GetOutcome(), r.GetCode(),
@@ -28,22 +29,24 @@ func contentHash(r *Record) [sha256.Size]byte {
 	} {
 		content = append(binary.BigEndian.AppendUint64(content, uint64(len(field))), field...)
 	}
-	return sha256.Sum256(content)
+	return hexHash(content)
 }
 
-func chainHash(previous string, content [sha256.Size]byte) string {
-	input := append(make([]byte, 0, 128), previous...)
-	return hexHash(hex.AppendEncode(input, content[:]))
+func chainHash(previous string, r *Record) string {
+	input := append(append(make([]byte, 0, 160), previous...), Content(r)...)
+	return hexHash(strconv.AppendInt(input, r.GetSeq(), 10))
 }
 
 // The salt keeps anyone from confirming a guess at evidence that is gone.
 func evidenceHash(r *Record) string {
-	return hexHash(append(append(make([]byte, 0, 512), r.GetEvidenceSalt()...), r.GetEvidenceJson()...))
+	return hexHash(append(append(make([]byte, 0, 2048), r.GetEvidenceSalt()...), r.GetEvidenceJson()...))
 }
 
 func newSalt() string { return rand.Text() }
 
 func hexHash(input []byte) string {
 	sum := sha256.Sum256(input)
-	return hex.EncodeToString(sum[:])
+	var text [2 * sha256.Size]byte
+	hex.Encode(text[:], sum[:])
+	return string(text[:])
 }

@@ -26,12 +26,12 @@ func TestChainHasTheDocumentedFormat(t *testing.T) {
 
 	const zeros = "\x00\x00\x00\x00\x00\x00"
 	evidence := fmt.Sprintf("%x", sha256.Sum256([]byte(record.GetEvidenceSalt()+"1")))
-	content := zeros + "\x00\x07" + zeros + "\x01\x02"
+	content := zeros + "\x01\x02"
 	for _, letter := range "kpctodarvj" {
 		content += zeros + "\x00\x01" + string(letter)
 	}
 	content += zeros + "\x00\x40" + evidence
-	want := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "previous%x", sha256.Sum256([]byte(content)))))
+	want := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "previous%x7", sha256.Sum256([]byte(content)))))
 	if record.GetHash() != want || head.GetHash() != want || head.GetSeq() != 7 {
 		t.Errorf("want %s, got %v", want, head)
 	}

@@ -154,7 +154,7 @@ func (v *verifier) check(ctx context.Context, record *Record) error {
 
 func checkHashes(record *Record, previous string) error {
 	switch {
-	case record.GetHash() != chainHash(previous, contentHash(record)):
+	case record.GetHash() != chainHash(previous, record):
 		return &Break{record.GetSeq(), "it was edited or moved; its hash doesn't match"}
 	case hasEvidence(record) && record.GetEvidenceHash() != evidenceHash(record):
 		return &Break{record.GetSeq(), "its evidence was edited"}

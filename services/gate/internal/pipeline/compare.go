@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -8,12 +9,13 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // mismatch says where observed first differs from expected, or returns "".
-// The order of an object's keys doesn't count; every digit of a number does.
 func mismatch(expected, observed string) string {
-	if expected == observed {
+	if sameState(expected, observed) {
 		return ""
 	}
 	want, wantErr := parseExactly(expected)
@@ -21,7 +23,16 @@ func mismatch(expected, observed string) string {
 	if wantErr != nil || gotErr != nil {
 		return "the state is not JSON"
 	}
-	return firstDifference("", want, got)
+	return cmp.Or(firstDifference("", want, got), "the state differs")
+}
+
+// sameState doesn't count the order of an object's keys. Every digit of a number counts.
+func sameState(a, b string) bool {
+	if a == b {
+		return true
+	}
+	left, right, sorted := jsontext.Value(a), jsontext.Value(b), jsontext.ReorderRawObjects(true)
+	return left.Format(sorted) == nil && right.Format(sorted) == nil && bytes.Equal(left, right)
 }
 
 func parseExactly(text string) (value any, err error) {

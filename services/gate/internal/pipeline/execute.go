@@ -24,7 +24,9 @@ func (k *Kernel) execute(ctx context.Context, p *proposal) error {
 	// From here on, no answer may claim that nothing was changed.
 	p.answer = answerFor(p.action)
 	done := make(chan *gatev1.Action, 1)
-	k.executing.Go(func() {
+	k.executing.Add(1)
+	k.workers.Go(func() {
+		defer k.executing.Done()
 		ctx := context.WithoutCancel(ctx)
 		done <- k.conclude(ctx, p.who.Name, p.action, p.permit.Apply(ctx))
 	})

@@ -11,6 +11,7 @@ import (
 
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/internal/floor"
+	"github.com/interlock/interlock/internal/process"
 	"github.com/interlock/interlock/services/gate/internal/accessor"
 	"github.com/interlock/interlock/services/gate/internal/config"
 	"github.com/interlock/interlock/services/gate/internal/halt"
@@ -44,6 +45,7 @@ type Kernel struct {
 
 	// executing counts the work on actions that no call is waiting for.
 	executing sync.WaitGroup
+	workers   *process.Workers
 	// tending holds the ids of the actions that [Kernel.Tend] is working on.
 	tending sync.Map
 	// closing ends at shutdown, and with it every wait for an action.
@@ -62,6 +64,7 @@ func New(parts Parts) *Kernel {
 	}
 	k.closing, k.close = context.WithCancel(context.Background())
 	k.abandoned, k.abandon = context.WithCancel(context.Background())
+	k.workers = process.NewWorkers(k.abandoned.Done())
 	return k
 }
 

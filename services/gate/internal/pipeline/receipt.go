@@ -37,7 +37,7 @@ func writeReceipt(action *gatev1.Action, applied *adapterv1.ApplyResponse, seen 
 		conclude(gatev1.Outcome_OUTCOME_UNVERIFIED, gatev1.Effect_EFFECT_UNKNOWN, "the change was sent, but the system could not be read back ("+seen.err.Error()+")"+lookFirst)
 	case seen.ObserveResponse == nil:
 		conclude(gatev1.Outcome_OUTCOME_UNVERIFIED, gatev1.Effect_EFFECT_UNKNOWN, "the change was sent, but it is of a kind that can't be read back"+lookFirst)
-	case receipt.GetMismatch() == "" && mismatch(preview.GetBeforeJson(), preview.GetAfterJson()) == "":
+	case receipt.GetMismatch() == "" && sameState(preview.GetBeforeJson(), preview.GetAfterJson()):
 		conclude(gatev1.Outcome_OUTCOME_VERIFIED, gatev1.Effect_EFFECT_FALSE, "nothing needed changing")
 	case receipt.GetMismatch() == "":
 		receipt.Undo = seen.GetUndo()

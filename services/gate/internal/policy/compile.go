@@ -25,6 +25,7 @@ type program struct {
 	data     ast.Object
 	store    storage.Store
 	packages []*rulePackage
+	queries  map[string]*query
 
 	settings *shape
 	choices  map[string][]string

@@ -91,16 +91,21 @@ func (g *Grants) Knows(who identity.Principal, component string) bool {
 // Scope returns the namespaces in which a principal may run a tool on a
 // component. It is empty where there is no grant, or the zone forbids the effect.
 func (g *Grants) Scope(who identity.Principal, component string, row tool.Row) glob.Set {
-	if !g.zones[component].Allows(row.Effect) {
+	zone := g.zones[component]
+	if !zone.Allows(row.Effect) {
 		return nil
 	}
 	if g.team && row.Effect == tool.Read {
 		return glob.Set{"*"}
 	}
 	var scope glob.Set
-	for r := range g.rolesOn(who, component) {
-		if r.tools[row.Name] {
-			scope = append(scope, r.namespaces...)
+	for _, r := range g.rolesOf(who) {
+		switch {
+		case !r.tools[row.Name] || !slices.Contains(r.zones, zone.Name):
+		case scope == nil:
+			scope = slices.Clip(r.namespaces) // one role is usual, and then nothing is copied
+		default:
+			scope = slices.Concat(scope, r.namespaces)
 		}
 	}
 	return scope
@@ -108,7 +113,7 @@ func (g *Grants) Scope(who identity.Principal, component string, row tool.Row) g
 
 // HasRight reports whether a principal is a person who holds a right.
 func (g *Grants) HasRight(who identity.Principal, right string) bool {
-	for r := range g.rolesOf(who) {
+	for _, r := range g.rolesOf(who) {
 		if who.Human() && slices.Contains(r.rights, right) {
 			return true
 		}
@@ -133,25 +138,25 @@ func (g *Grants) MayApprove(who identity.Principal, action *gatev1.Action) bool 
 // Roles names a principal's roles.
 func (g *Grants) Roles(who identity.Principal) []string {
 	var names []string
-	for r := range g.rolesOf(who) {
+	for _, r := range g.rolesOf(who) {
 		names = append(names, r.name)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-func (g *Grants) rolesOf(who identity.Principal) iter.Seq[*role] {
+func (g *Grants) rolesOf(who identity.Principal) []*role {
 	roles := g.roles[who.Name]
 	for _, group := range who.Groups {
 		roles = slices.Concat(roles, g.roles["group:"+group])
 	}
-	return slices.Values(roles)
+	return roles
 }
 
 func (g *Grants) rolesOn(who identity.Principal, component string) iter.Seq[*role] {
 	return func(yield func(*role) bool) {
 		zone, zoned := g.zones[component]
-		for r := range g.rolesOf(who) {
+		for _, r := range g.rolesOf(who) {
 			if zoned && slices.Contains(r.zones, zone.Name) && !yield(r) {
 				return
 			}

@@ -1,19 +1,17 @@
 package policy
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/open-policy-agent/opa/v1/ast"
 	"google.golang.org/protobuf/proto"
 
 	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
+	toolsv1 "github.com/interlock/interlock/gen/interlock/tools/v1"
 	"github.com/interlock/interlock/gen/table"
 	"github.com/interlock/interlock/internal/tool"
 	"github.com/interlock/interlock/services/gate/internal/identity"
@@ -59,103 +57,48 @@ func inputSchema(row tool.Row, withPreview bool) (schema, error) {
 	return object(properties), nil
 }
 
-func (b *Bundle) inputValue(in Input) (ast.Object, error) {
-	args, err := jsonTerm(tool.Complete(in.Args))
-	if err != nil {
-		return nil, err
+// inputValue builds as much of the input as n asks for.
+func (b *Bundle) inputValue(in Input, n *needs) (*ast.Term, error) {
+	o := object{needs: n}
+	o.text("tool", in.Row.Name)
+	o.text("effect", in.Row.Effect.String())
+	o.add("args", func(n *needs) *ast.Term { return messageTerm(in.Args.ProtoReflect(), n) })
+	o.text("principal", in.Principal.Name)
+	o.add("groups", func(*needs) *ast.Term { return listTerm(in.Principal.Groups, ast.StringTerm) })
+	o.add("roles", func(*needs) *ast.Term { return listTerm(b.Roles(in.Principal), ast.StringTerm) })
+	o.text("component", in.Component)
+	o.text("zone", b.Zone(in.Component).Name)
+	o.text("reason", in.Reason)
+	o.add("now", func(*needs) *ast.Term { return ast.NumberTerm(json.Number(strconv.FormatInt(in.Now.UnixNano(), 10))) })
+	var err error
+	if in.Preview != nil {
+		o.add("preview", func(n *needs) (preview *ast.Term) {
+			preview, err = previewTerm(in.Preview, n)
+			return preview
+		})
 	}
-	input := ast.NewObject(
-		field("tool", ast.StringTerm(in.Row.Name)),
-		field("effect", ast.StringTerm(in.Row.Effect.String())),
-		field("args", args),
-		field("principal", ast.StringTerm(in.Principal.Name)),
-		field("groups", listTerm(in.Principal.Groups, ast.StringTerm)),
-		field("roles", listTerm(b.Roles(in.Principal), ast.StringTerm)),
-		field("component", ast.StringTerm(in.Component)),
-		field("zone", ast.StringTerm(b.Zone(in.Component).Name)),
-		field("reason", ast.StringTerm(in.Reason)),
-		field("now", ast.NumberTerm(json.Number(strconv.FormatInt(in.Now.UnixNano(), 10)))),
-	)
-	if in.Preview == nil {
-		return input, nil
-	}
-	preview, err := previewTerm(in.Preview)
-	if err != nil {
-		return nil, fmt.Errorf("the preview: %w", err)
-	}
-	input.Insert(ast.InternedTerm("preview"), preview)
-	return input, nil
+	return o.term(), err
 }
 
-func previewTerm(p *adapterv1.Preview) (*ast.Term, error) {
-	before, beforeErr := jsonTerm(p.GetBeforeJson())
-	after, afterErr := jsonTerm(cmp.Or(p.GetAfterJson(), "{}"))
-	facts, factsErr := jsonTerm(p.GetFactsJson())
-	if err := errors.Join(beforeErr, afterErr, factsErr); err != nil {
-		return nil, err
-	}
-	var classes []*ast.Term
-	for _, class := range p.GetClasses() {
-		classes = append(classes, ast.StringTerm(tool.ClassName(class)))
-	}
-	return ast.ObjectTerm(
-		field("targets", listTerm(p.GetTargets(), func(t *adapterv1.Target) *ast.Term {
-			return ast.ObjectTerm(
-				field("namespace", ast.StringTerm(t.GetNamespace())),
-				field("kind", ast.StringTerm(t.GetKind())),
-				field("name", ast.StringTerm(t.GetName())))
-		})),
-		field("before", before), field("after", after), field("facts", facts),
-		field("classes", ast.ArrayTerm(classes...)),
-		field("irreversible", ast.BooleanTerm(p.GetIrreversible())),
-	), nil
-}
-
-func field(name string, value *ast.Term) [2]*ast.Term { return ast.Item(ast.InternedTerm(name), value) }
-
-func listTerm[T any](items []T, convert func(T) *ast.Term) *ast.Term {
-	terms := make([]*ast.Term, len(items))
-	for i, item := range items {
-		terms[i] = convert(item)
-	}
-	return ast.ArrayTerm(terms...)
-}
-
-// jsonTerm keeps each number's digits as they were written.
-func jsonTerm(text string) (*ast.Term, error) {
-	return nextTerm(jsontext.NewDecoder(bytes.NewBufferString(text)))
-}
-
-func nextTerm(d *jsontext.Decoder) (*ast.Term, error) {
-	token, err := d.ReadToken()
-	if err != nil {
-		return nil, err
-	}
-	switch kind := token.Kind(); kind {
-	case '{', '[':
-		var terms []*ast.Term
-		for next := d.PeekKind(); next != '}' && next != ']'; next = d.PeekKind() {
-			term, err := nextTerm(d)
-			if err != nil {
-				return nil, err
+func previewTerm(p *adapterv1.Preview, n *needs) (_ *ast.Term, err error) {
+	o := object{needs: n}
+	for _, part := range [...][2]string{{"before", p.GetBeforeJson()}, {"after", cmp.Or(p.GetAfterJson(), "{}")}, {"facts", p.GetFactsJson()}} {
+		o.add(part[0], func(n *needs) *ast.Term {
+			term, failed := jsonTerm(part[1], n)
+			if failed != nil {
+				term, err = ast.NullTerm(), fmt.Errorf("the preview: %w", failed)
 			}
-			terms = append(terms, term)
-		}
-		if _, err := d.ReadToken(); err != nil || kind == '[' {
-			return ast.ArrayTerm(terms...), err
-		}
-		items := make([][2]*ast.Term, len(terms)/2)
-		for i := range items {
-			items[i] = ast.Item(terms[2*i], terms[2*i+1])
-		}
-		return ast.ObjectTerm(items...), nil
-	case '"':
-		return ast.StringTerm(token.String()), nil
-	case '0':
-		return ast.NumberTerm(json.Number(token.String())), nil
-	case 'n':
-		return ast.NullTerm(), nil
-	default:
-		return ast.BooleanTerm(token.Bool()), nil
+			return term
+		})
 	}
+	o.add("targets", func(*needs) *ast.Term {
+		return listTerm(p.GetTargets(), func(t *adapterv1.Target) *ast.Term {
+			return ast.ObjectTerm(field("namespace", ast.StringTerm(t.GetNamespace())), field("kind", ast.StringTerm(t.GetKind())), field("name", ast.StringTerm(t.GetName())))
+		})
+	})
+	o.add("classes", func(*needs) *ast.Term {
+		return listTerm(p.GetClasses(), func(class toolsv1.ApprovalClass) *ast.Term { return ast.StringTerm(tool.ClassName(class)) })
+	})
+	o.add("irreversible", func(*needs) *ast.Term { return ast.InternedTerm(p.GetIrreversible()) })
+	return o.term(), err
 }

@@ -2,13 +2,13 @@ package policy
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"reflect"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/metrics"
-	"github.com/open-policy-agent/opa/v1/rego"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
@@ -21,20 +21,27 @@ import (
 type Rules struct {
 	// Packages and Tests count the rule packages, and the tests that passed.
 	Packages, Tests int
-	queries         map[queryKey]*query
+	questions       map[questionKey]*question
 }
 
-type queryKey struct {
+type questionKey struct {
 	tool                string
 	withPreview, shadow bool
 }
 
-// query asks for a list of sets; names says which set stands at each position.
-type query struct {
-	prepared rego.PreparedEvalQuery
-	names    []string
+// question is all that is asked at one stage of a call.
+type question struct {
+	queries []*query
 	// preview marks the parts of input.preview that the rules read.
 	preview *shape
+}
+
+// ruleSet is one package's deny, deny_change or require_approval.
+type ruleSet struct {
+	name  string
+	path  ast.Ref
+	rules []*ast.Rule
+	needs needs
 }
 
 // Judgement is what the rules said.
@@ -47,22 +54,15 @@ type Judgement struct {
 }
 
 // Judges reports whether any enforced rule sees a tool's requests.
-func (r *Rules) Judges(toolName string) bool { return r.queries[queryKey{tool: toolName}] != nil }
+func (r *Rules) Judges(toolName string) bool { return r.questions[questionKey{tool: toolName}] != nil }
 
 // Judge asks deny about a request or, where in has a preview, deny_change and
 // require_approval about the change. An error must be taken as a denial.
 func (b *Bundle) Judge(in Input, timeout time.Duration) (Judgement, error) {
 	var j Judgement
-	enforced := b.queries[queryKey{in.Row.Name, in.Preview != nil, false}]
-	shadow := b.queries[queryKey{in.Row.Name, in.Preview != nil, true}]
-	if enforced == nil && shadow == nil {
-		return j, nil
-	}
-	input, err := b.inputValue(in)
-	if err != nil {
-		return j, err
-	}
-	err = enforced.run(input, timeout, func(set string, m member) {
+	enforced := b.questions[questionKey{in.Row.Name, in.Preview != nil, false}]
+	shadow := b.questions[questionKey{in.Row.Name, in.Preview != nil, true}]
+	err := b.run(enforced, in, timeout, func(set string, m member) {
 		if set == setRequireApproval {
 			j.Approvals, j.Approvers = append(j.Approvals, m.finding), max(j.Approvers, m.approvers)
 		} else {
@@ -73,20 +73,21 @@ func (b *Bundle) Judge(in Input, timeout time.Duration) (Judgement, error) {
 		m.finding.Shadow = true
 		j.Shadow = append(j.Shadow, m.finding)
 	}
-	if err := shadow.run(input, timeout, record); err != nil {
+	if err := b.run(shadow, in, timeout, record); err != nil {
 		record("", member{finding: &gatev1.Finding{Id: "shadow_error", Message: err.Error()}})
 	}
 	return j, err
 }
 
 func (p *program) prepare(ctx context.Context) (*Rules, error) {
-	rules := &Rules{Packages: len(p.packages), queries: map[queryKey]*query{}}
+	rules := &Rules{Packages: len(p.packages), questions: map[questionKey]*question{}}
+	p.queries = map[string]*query{}
 	for _, row := range table.Rows() {
 		for _, s := range stagesOf(row) {
 			for _, shadow := range []bool{false, true} {
-				key := queryKey{row.Name, s.withPreview, shadow}
+				key := questionKey{row.Name, s.withPreview, shadow}
 				var err error
-				if rules.queries[key], err = p.prepareQuery(ctx, row, s, shadow); err != nil {
+				if rules.questions[key], err = p.prepareQuestion(ctx, row, s, shadow); err != nil {
 					return nil, p.explain(err)
 				}
 			}
@@ -95,20 +96,26 @@ func (p *program) prepare(ctx context.Context) (*Rules, error) {
 	return rules, nil
 }
 
-// prepareQuery returns nil where there is nothing to ask.
-func (p *program) prepareQuery(ctx context.Context, row tool.Row, s stage, shadow bool) (*query, error) {
-	q := &query{}
-	var sets []*ast.Term
+// prepareQuestion returns nil where there is nothing to ask.
+func (p *program) prepareQuestion(ctx context.Context, row tool.Row, s stage, shadow bool) (*question, error) {
 	var rules []*ast.Rule
+	var groups [][]ruleSet
 	for _, pkg := range p.packages {
 		for _, name := range s.sets {
-			if pkg.shadow == shadow && pkg.covers(row.Name) && len(pkg.sets[name]) > 0 {
-				sets = append(sets, ast.NewTerm(pkg.path.Append(ast.StringTerm(name))))
-				q.names, rules = append(q.names, name), append(rules, pkg.sets[name]...)
+			if pkg.shadow != shadow || !pkg.covers(row.Name) || len(pkg.sets[name]) == 0 {
+				continue
+			}
+			set := ruleSet{name: name, path: pkg.path.Append(ast.StringTerm(name)), rules: pkg.sets[name]}
+			set.needs.addRules(p.compiler.Graph, set.rules)
+			rules = append(rules, set.rules...)
+			if i := slices.IndexFunc(groups, func(group []ruleSet) bool { return reflect.DeepEqual(group[0].needs, set.needs) }); i >= 0 {
+				groups[i] = append(groups[i], set)
+			} else {
+				groups = append(groups, []ruleSet{set})
 			}
 		}
 	}
-	if sets == nil {
+	if rules == nil {
 		return nil, nil
 	}
 	schema, err := inputSchema(row, s.withPreview)
@@ -117,44 +124,52 @@ func (p *program) prepareQuery(ctx context.Context, row tool.Row, s stage, shado
 	}
 	t := &tracer{program: p, tool: row.Name, input: inputShape("input", schema, p.choices), results: map[*ast.Rule]shapes{}}
 	t.rules(rules, nil)
-	q.preview = t.input.fields["preview"].only()
-	q.prepared, err = rego.New(
-		rego.ParsedQuery(ast.NewBody(ast.NewExpr(ast.ArrayTerm(sets...)))),
-		rego.Compiler(p.compiler),
-		rego.Store(p.store),
-		rego.StrictBuiltinErrors(true),
-		rego.GenerateJSON(func(term *ast.Term, _ *rego.EvalContext) (any, error) { return term.Value, nil }),
-	).PrepareForEval(ctx)
-	return q, err
+	out := &question{preview: t.input.fields["preview"].only()}
+	for _, group := range groups {
+		q, err := p.queryFor(ctx, group)
+		if err != nil {
+			return nil, err
+		}
+		out.queries = append(out.queries, q)
+	}
+	return out, nil
 }
 
-func (q *query) run(input ast.Object, timeout time.Duration, found func(set string, m member)) error {
-	if q == nil {
+// queryFor lets tools share the query for the same sets, and so its memory.
+func (p *program) queryFor(ctx context.Context, sets []ruleSet) (_ *query, err error) {
+	var key strings.Builder
+	for _, set := range sets {
+		key.WriteString(set.path.String() + "\n")
+	}
+	if p.queries[key.String()] == nil {
+		p.queries[key.String()], err = p.newQuery(ctx, sets)
+	}
+	return p.queries[key.String()], err
+}
+
+func (b *Bundle) run(asked *question, in Input, timeout time.Duration, found func(set string, m member)) error {
+	if asked == nil {
 		return nil
 	}
-	if err := q.preview.demand(input.Get(ast.InternedTerm("preview"))); err != nil {
-		return err
-	}
-	// Given a context that can end, OPA would start a goroutine to watch it.
 	cancel := topdown.NewCancel()
 	defer time.AfterFunc(timeout, cancel.Cancel).Stop()
-	results, err := q.prepared.Eval(context.Background(), rego.EvalParsedInput(input), rego.EvalMetrics(metrics.NoOp()), rego.EvalExternalCancel(cancel))
-	switch {
-	case cancel.Cancelled():
-		return fmt.Errorf("the rules took more than %s", timeout)
-	case err != nil:
-		return err
-	case len(results) != 1:
-		return errors.New("the rules gave no result")
-	}
-	sets := results[0].Expressions[0].Value.(*ast.Array)
-	for i, name := range q.names {
-		for _, term := range sets.Elem(i).Value.(ast.Set).Slice() {
-			m, err := readMember(name, term)
-			if err != nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
-			found(name, m)
+	for _, q := range asked.queries {
+		input, err := b.inputValue(in, &q.needs)
+		if n := q.needs.at("preview"); err == nil && n != nil && in.Preview != nil {
+			err = asked.preview.demand(input.Get(ast.InternedTerm("preview")), n)
+		}
+		if err != nil {
+			return err
+		}
+		sets, err := q.ask(input, cancel)
+		if cancel.Cancelled() {
+			return fmt.Errorf("the rules took more than %s", timeout)
+		}
+		if err == nil {
+			err = q.eachMember(sets, found)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

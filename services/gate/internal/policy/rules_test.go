@@ -183,11 +183,11 @@ func TestInputHasEveryFieldOfItsSchema(t *testing.T) {
 	for _, r := range table.Rows() {
 		in := request(t, r.Name, `{}`)
 		in.Preview = &adapterv1.Preview{Targets: []*adapterv1.Target{{}}, BeforeJson: "{}", FactsJson: "{}"}
-		value, err := bundle.inputValue(in)
+		value, err := bundle.inputValue(in, everything)
 		must(t, err)
 		s, err := inputSchema(r, true)
 		must(t, err)
-		check(inputShape("input", s, nil), ast.NewTerm(value))
+		check(inputShape("input", s, nil), value)
 	}
 }
 

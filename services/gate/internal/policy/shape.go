@@ -135,7 +135,7 @@ func (list shapes) only() *shape {
 
 // demand checks that a value has every part that the rules read. An adapter of
 // another release may leave one out, which would silence the rule.
-func (s *shape) demand(term *ast.Term) error {
+func (s *shape) demand(term *ast.Term, built *needs) error {
 	switch {
 	case !s.read:
 		return nil
@@ -143,12 +143,15 @@ func (s *shape) demand(term *ast.Term) error {
 		return fmt.Errorf("a rule reads %s, but the adapter gave no %s there", s.name, s.kind)
 	}
 	for key, inner := range s.fields {
-		if err := inner.only().demand(term.Get(ast.StringTerm(key))); err != nil {
+		if !inner.only().read || built.at(key) == nil {
+			continue
+		}
+		if err := inner.only().demand(term.Get(ast.StringTerm(key)), built.at(key)); err != nil {
 			return err
 		}
 	}
 	if list, ok := term.Value.(*ast.Array); ok {
-		return list.Iter(s.items.only().demand)
+		return list.Iter(func(item *ast.Term) error { return s.items.only().demand(item, everything) })
 	}
 	return nil
 }

@@ -2,81 +2,92 @@ package store
 
 import (
 	"context"
+	"maps"
+	"slices"
 
-	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/control"
 )
 
-// locked is a transaction that holds the head of the chain.
-type locked struct {
-	tx
-	head *adminv1.Head
-	// control is the state as it stands under the lock.
-	control *control.State
+// writersTable has the number of each process's last batch. It tells whether a
+// batch whose answer was lost did commit, and keeps one that is late from committing.
+var writersTable = table{"writers", "id, batch", "ON CONFLICT (id) DO UPDATE SET batch = excluded.batch"}
+
+// guess is a batch that was judged without the lock, on what is nearly always
+// so: the control state hasn't moved, nor has any action, and new keys are free.
+type guess struct {
+	writer         string
+	batch          int64
+	controlVersion int64
+	// versions are those that the stored actions must have.
+	versions map[string]uint32
+	ledger   *ledger
+	records  []*audit.Record
 }
 
-// withLock is the only way to write. What look asks for is read under the lock,
-// in the same round trip.
-func (s *Store) withLock(ctx context.Context, look func(tx), do func(context.Context, locked) error) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	return s.engine.write(ctx, func(t tx) error {
-		known := s.Control()
-		if look != nil {
-			look(t)
-		}
-		head, version, err := readHead(ctx, immediate{t})
-		if err != nil {
-			return err
-		}
-		state, err := s.controlAt(ctx, immediate{t}, known, version)
-		if err != nil {
-			return err
-		}
-		return do(ctx, locked{t, head, state})
-	})
-}
-
-func readHead(ctx context.Context, q querier) (head *adminv1.Head, controlVersion int64, err error) {
-	head = &adminv1.Head{}
-	err = queryOne(ctx, q, "SELECT seq, hash, control_version FROM head", nil, &head.Seq, &head.Hash, &controlVersion)
-	return head, controlVersion, err
+// guesser is an engine whose round trips are worth saving.
+type guesser interface {
+	writeIfTrue(context.Context, guess) (written bool, _ error)
 }
 
 // writeBatch judges each change in turn, and writes those that pass with a few
 // statements, however many there are.
 func (s *Store) writeBatch(ctx context.Context, batch []*entry) error {
-	var ledger *ledger
-	look := func(t tx) {
-		ledger = s.readLedger(t, batch)
-		findWritten(t, batch)
-	}
-	return s.withLock(ctx, look, func(_ context.Context, l locked) error {
-		records := make([]*audit.Record, 0, len(batch))
-		for _, e := range batch {
-			if e.change != nil {
-				e.err = ledger.admit(e.change, l.control)
-			}
-			if e.err == nil && e.record != nil && !e.written {
-				records = append(records, e.record)
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	s.batches++
+	if engine, ok := s.engine.(guesser); ok && s.queue.lastFailure() == nil {
+		if g, ok := s.guess(batch); ok {
+			if written, err := engine.writeIfTrue(ctx, g); written || err != nil {
+				return err
 			}
 		}
+	}
+	var ledger *ledger
+	var committed int64
+	look := func(t tx) {
+		ledger = s.readLedger(t, batch)
+		t.ask("SELECT batch FROM writers WHERE id = $1", []any{s.id}, func(r row) error { return r.Scan(&committed) })
+	}
+	return s.withLock(ctx, look, func(_ context.Context, l locked) error {
+		for _, e := range batch {
+			e.written = e.written || e.sentIn > 0 && e.sentIn == committed
+		}
+		records := s.judge(batch, ledger, l.control)
 		ledger.write(l)
 		l.appendRecords(records...)
+		l.insert(writersTable, [][]any{{s.id, s.batches}})
 		return nil
 	})
 }
 
-// findWritten marks the records of an earlier try that committed, although its
-// answer was lost. They would otherwise be in the log twice.
-func findWritten(t tx, batch []*entry) {
+// guess declines a batch that would refuse anything, since a refusal must rest on what is stored.
+func (s *Store) guess(batch []*entry) (guess, bool) {
+	state, versions := s.Control(), map[string]uint32{}
 	for _, e := range batch {
-		if e.change == nil && e.record.GetHash() != "" {
-			t.ask("SELECT seq FROM audit_log WHERE seq = $1 AND hash = $2", []any{e.record.GetSeq(), e.record.GetHash()}, func(row) error {
-				e.written = true
-				return nil
-			})
+		switch {
+		case e.change == nil:
+		case e.change.KeysOnly || len(e.change.Release) > 0:
+			return guess{}, false
+		case e.change.Action.GetVersion() > 0:
+			versions[e.change.Action.GetId()] = e.change.Action.GetVersion()
 		}
 	}
+	l := &ledger{versions: maps.Clone(versions), keys: map[string]string{}}
+	g := guess{s.id, s.batches, state.Version, versions, l, s.judge(batch, l, state)}
+	return g, !slices.ContainsFunc(batch, func(e *entry) bool { return e.err != nil })
+}
+
+// judge returns the records to write.
+func (s *Store) judge(batch []*entry, l *ledger, state *control.State) []*audit.Record {
+	records := make([]*audit.Record, 0, len(batch))
+	for _, e := range batch {
+		if e.change != nil {
+			e.err = l.admit(e.change, state)
+		}
+		if e.err == nil && e.record != nil && !e.written {
+			records, e.sentIn = append(records, e.record), s.batches
+		}
+	}
+	return records
 }

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -47,8 +49,9 @@ func (s *Store) ControlChanged() <-chan struct{} {
 // It doesn't queue behind other writes, so it works under any load.
 func (s *Store) Govern(ctx context.Context, decide func(*control.State) (control.Edit, error)) error {
 	var refusal error
-	var before, next *control.State
-	err := s.withLock(ctx, nil, func(ctx context.Context, l locked) (err error) {
+	var before *control.State
+	var after stateRows
+	err := s.withLock(ctx, nil, func(_ context.Context, l locked) error {
 		var edit control.Edit
 		if edit, refusal = decide(l.control); refusal != nil || edit.Record == nil {
 			return refusal
@@ -59,13 +62,14 @@ func (s *Store) Govern(ctx context.Context, decide func(*control.State) (control
 			return err
 		}
 		before = l.control
-		next, err = readControl(ctx, immediate{l}, version)
-		return err
+		l.ask(stateQuery, []any{before.Version}, after.add)
+		return nil
 	})
-	switch {
-	case refusal != nil:
-		return refusal
-	case err == nil && next != nil:
+	if refusal != nil || err != nil || before == nil {
+		return cmp.Or(refusal, unavailable(err))
+	}
+	next, err := control.New(after.version, after.objects)
+	if err == nil {
 		s.follower.publish(before, next)
 	}
 	return unavailable(err)
@@ -119,12 +123,8 @@ func (s *Store) Refresh(ctx context.Context) error { return s.refresh(ctx, s.eng
 func (s *Store) refresh(ctx context.Context, q querier) error {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	asked, known := time.Now(), s.Control()
-	_, version, err := readHead(ctx, q)
-	if err == nil {
-		// Objects read now may be newer than version. Then they are just read again.
-		_, err = s.controlAt(ctx, q, known, version)
-	}
+	asked := time.Now()
+	_, _, err := s.readState(ctx, q)
 	if err == nil {
 		s.follower.confirmed.Store(&asked)
 	}
@@ -143,38 +143,55 @@ func (s *Store) followControl(ctx context.Context) {
 	}
 }
 
-// controlAt returns the state of a version that was read after this replica held known.
-func (s *Store) controlAt(ctx context.Context, q querier, known *control.State, version int64) (*control.State, error) {
-	if state := s.Control(); state != nil && state.Version == version {
-		return state, nil
+// readState reads the head and, in the same query, the control state if it is not the one that this replica has.
+func (s *Store) readState(ctx context.Context, q querier) (*adminv1.Head, *control.State, error) {
+	known, found := s.Control(), &stateRows{}
+	if err := q.query(ctx, stateQuery, []any{versionOf(known)}, found.add); err != nil || found.head == nil {
+		return nil, nil, unavailable(cmp.Or(err, errors.New("the table head is empty")))
 	}
-	state, err := readControl(ctx, q, version)
-	if err != nil {
-		return nil, unavailable(err)
+	if found.version == versionOf(known) {
+		return found.head, known, nil
 	}
-	s.follower.publish(known, state)
-	return state, nil
+	state, err := control.New(found.version, found.objects)
+	if err == nil {
+		s.follower.publish(known, state)
+	}
+	return found.head, state, unavailable(err)
 }
 
-func readControl(ctx context.Context, q querier, version int64) (*control.State, error) {
-	var objects []proto.Message
-	err := q.query(ctx, "SELECT type, body FROM control ORDER BY type, name", nil, func(r row) error {
-		var name string
-		var body []byte
-		if err := r.Scan(&name, &body); err != nil {
-			return err
-		}
-		messageType, err := protoregistry.GlobalTypes.FindMessageByName(protoreflect.FullName(name))
-		if err != nil {
-			return fmt.Errorf("control object %s: %w", name, err)
-		}
-		objects = append(objects, messageType.New().Interface())
-		return proto.Unmarshal(body, objects[len(objects)-1])
-	})
-	if err != nil {
-		return nil, err
+func versionOf(state *control.State) int64 {
+	if state == nil {
+		return -1
 	}
-	return control.New(version, objects)
+	return state.Version
+}
+
+const stateQuery = `SELECT '', '', CAST(NULL AS bytea), seq, hash, control_version FROM head
+	UNION ALL SELECT type, name, body, 0, '', 0 FROM control WHERE (SELECT control_version FROM head) <> $1 ORDER BY 1, 2`
+
+// stateRows gathers the answer to stateQuery.
+type stateRows struct {
+	head    *adminv1.Head
+	version int64
+	objects []proto.Message
+}
+
+func (s *stateRows) add(r row) error {
+	var (
+		kind, name, hash string
+		body             []byte
+		seq, version     int64
+	)
+	if err := r.Scan(&kind, &name, &body, &seq, &hash, &version); err != nil || kind == "" {
+		s.head, s.version = &adminv1.Head{Seq: seq, Hash: hash}, version
+		return err
+	}
+	messageType, err := protoregistry.GlobalTypes.FindMessageByName(protoreflect.FullName(kind))
+	if err != nil {
+		return fmt.Errorf("control object %s: %w", kind, err)
+	}
+	s.objects = append(s.objects, messageType.New().Interface())
+	return proto.Unmarshal(body, s.objects[len(s.objects)-1])
 }
 
 // publish takes an older state only in place of one that was known before it

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -119,7 +120,7 @@ func (c *conditions) add(test string, value any) {
 // bind returns the placeholder for a value.
 func (c *conditions) bind(value any) string {
 	c.args = append(c.args, value)
-	return fmt.Sprintf("$%d", len(c.args))
+	return "$" + strconv.Itoa(len(c.args))
 }
 
 // addIfSet leaves out the test of an empty value.

@@ -3,8 +3,6 @@ package store
 import (
 	"errors"
 
-	"google.golang.org/protobuf/proto"
-
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/control"
@@ -30,6 +28,8 @@ type Change struct {
 	// Guard, if set, can veto the change. It runs under the lock, so no
 	// governance event can come between its answer and the commit.
 	Guard func(*control.State) error
+
+	body []byte // Action, encoded before it is queued
 }
 
 var (
@@ -102,9 +102,7 @@ func (l *ledger) admit(change *Change, state *control.State) error {
 		}
 	}
 	if !change.KeysOnly {
-		if err := l.put(action); err != nil {
-			return err
-		}
+		l.put(action, change.body)
 	}
 	for _, key := range change.Bind {
 		if l.keys[key] == "" {
@@ -118,11 +116,7 @@ func (l *ledger) admit(change *Change, state *control.State) error {
 	return nil
 }
 
-func (l *ledger) put(action *gatev1.Action) error {
-	body, err := proto.Marshal(action)
-	if err != nil {
-		return err
-	}
+func (l *ledger) put(action *gatev1.Action, body []byte) {
 	var deadline int64
 	if action.GetDeadline() != nil {
 		deadline = action.GetDeadline().AsTime().UnixMicro()
@@ -130,7 +124,6 @@ func (l *ledger) put(action *gatev1.Action) error {
 	version := action.GetVersion() + 1
 	l.versions[action.GetId()] = version
 	l.actions = append(l.actions, []any{action.GetId(), int64(version), int64(action.GetState()), action.GetPrincipal(), action.GetComponent(), deadline, body})
-	return nil
 }
 
 func (l *ledger) write(t tx) {

@@ -12,10 +12,19 @@ var (
 
 // appendRecords is all that the log offers.
 func (l locked) appendRecords(records ...*audit.Record) {
-	rows, evidence := make([][]any, 0, len(records)), make([][]any, 0, len(records))
 	for _, r := range records {
 		audit.Link(l.head, r)
-		rows = append(rows, []any{
+	}
+	log, evidence := recordRows(records)
+	l.insert(logTable, log)
+	l.insert(evidenceTable, evidence)
+	l.exec("UPDATE head SET seq = $1, hash = $2", l.head.GetSeq(), l.head.GetHash())
+}
+
+func recordRows(records []*audit.Record) (log, evidence [][]any) {
+	log, evidence = make([][]any, 0, len(records)), make([][]any, 0, len(records))
+	for _, r := range records {
+		log = append(log, []any{
 			r.Seq, r.Time.AsTime().UnixMicro(), r.Kind, r.Principal, r.Component, r.Tool, r.Outcome, r.Code,
 			r.ActionId, r.TraceId, r.PolicyRevision, r.DetailJson, r.EvidenceHash, r.Hash,
 		})
@@ -23,7 +32,5 @@ func (l locked) appendRecords(records ...*audit.Record) {
 			evidence = append(evidence, []any{r.Seq, r.EvidenceSalt, r.EvidenceJson})
 		}
 	}
-	l.insert(logTable, rows)
-	l.insert(evidenceTable, evidence)
-	l.exec("UPDATE head SET seq = $1, hash = $2", l.head.GetSeq(), l.head.GetHash())
+	return log, evidence
 }

@@ -21,6 +21,8 @@ const connectTimeout = 5 * time.Second
 type postgres struct {
 	pgQuerier
 	writer, follower *pgxpool.Pool
+	// pooled means that a session's settings can't be relied on.
+	pooled bool
 }
 
 func openPostgres(ctx context.Context, options Options) (engine, error) {
@@ -50,16 +52,22 @@ func openPostgres(ctx context.Context, options Options) (engine, error) {
 	writer.MaxConns, follower.MaxConns = 1, 1
 	follower.ConnConfig.OnNotification = func(*pgconn.PgConn, *pgconn.Notification) {} // waking is all that one does
 	if !pooled {
-		follower.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-			_, err := conn.Exec(ctx, "LISTEN interlock")
-			return err
-		}
+		follower.AfterConnect = running("LISTEN interlock")
+		// Every write goes by key. A plan that was made while a table was small must not scan it once it is large.
+		writer.AfterConnect = running("SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off; SET default_transaction_isolation = 'read committed'")
 	}
-	p, errs := &postgres{}, [3]error{}
+	p, errs := &postgres{pooled: pooled}, [3]error{}
 	p.pool, errs[0] = pgxpool.NewWithConfig(ctx, config)
 	p.writer, errs[1] = pgxpool.NewWithConfig(ctx, writer)
 	p.follower, errs[2] = pgxpool.NewWithConfig(ctx, follower)
 	return p, errors.Join(errs[:]...)
+}
+
+func running(sql string) func(context.Context, *pgx.Conn) error {
+	return func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, sql)
+		return err
+	}
 }
 
 // inspect reports whether a pooler such as PgBouncer stands in between. One

@@ -10,11 +10,11 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// lockHead also makes sure of two things that the server's settings might not:
-// that a commit is durable, and that a replica which freezes lets go of the lock.
-const lockHead = `SELECT set_config('idle_in_transaction_session_timeout', '1000', true),
-	CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END
-	FROM head FOR UPDATE`
+// commitDurably overrides a server that is set not to.
+const commitDurably = `CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END`
+
+// lockHead also makes sure that a replica which freezes lets go of the lock.
+const lockHead = `SELECT set_config('idle_in_transaction_session_timeout', '1000', true), ` + commitDurably + ` FROM head FOR UPDATE`
 
 // evictFrozen is for a holder that froze halfway through sending or receiving,
 // which the server doesn't count as idle.
@@ -26,6 +26,11 @@ const evictFrozen = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 const evictAfter = 400 * time.Millisecond
 
 func (p *postgres) write(ctx context.Context, do func(tx) error) error {
+	return p.transact(ctx, true, do)
+}
+
+// transact with lockFirst unset is for a single statement that takes the lock itself.
+func (p *postgres) transact(ctx context.Context, lockFirst bool, do func(tx) error) error {
 	conn, err := p.writer.Acquire(ctx)
 	if err != nil {
 		return err
@@ -34,10 +39,14 @@ func (p *postgres) write(ctx context.Context, do func(tx) error) error {
 	defer p.evictWhileWaiting(ctx)()
 
 	t := &pgTx{conn: conn}
-	t.exec("BEGIN ISOLATION LEVEL READ COMMITTED")
-	t.exec(lockHead)
+	if lockFirst {
+		t.exec("BEGIN ISOLATION LEVEL READ COMMITTED")
+		t.exec(lockHead)
+	}
 	if err = do(t); err == nil {
-		t.exec("COMMIT")
+		if lockFirst {
+			t.exec("COMMIT")
+		}
 		err = t.flush(ctx)
 	}
 	if err != nil {
@@ -85,25 +94,28 @@ func (t *pgTx) flush(ctx context.Context) error {
 	return t.conn.SendBatch(ctx, &batch).Close()
 }
 
-// insert sends an array for each column, so one statement serves any number of rows.
 func (t *pgTx) insert(into table, rows [][]any) {
-	if len(rows) == 0 {
-		return
+	if len(rows) > 0 {
+		var arrays conditions
+		sql := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s %s", into.name, into.columns, unnest(&arrays, rows, len(rows[0])), into.onConflict)
+		t.exec(sql, arrays.args...)
 	}
-	arrays, placeholders := make([]any, len(rows[0])), make([]string, len(rows[0]))
-	for i, value := range rows[0] {
-		var kind string
+}
+
+// unnest sends an array for each column, so one statement serves any number of rows.
+func unnest(to *conditions, rows [][]any, columns int) string {
+	arrays := make([]string, columns)
+	for i, value := range rows[0][:columns] {
 		switch value.(type) {
 		case int64:
-			kind, arrays[i] = "bigint", column[int64](rows, i)
+			arrays[i] = to.bind(column[int64](rows, i)) + "::bigint[]"
 		case string:
-			kind, arrays[i] = "text", column[string](rows, i)
+			arrays[i] = to.bind(column[string](rows, i)) + "::text[]"
 		default:
-			kind, arrays[i] = "bytea", column[[]byte](rows, i)
+			arrays[i] = to.bind(column[[]byte](rows, i)) + "::bytea[]"
 		}
-		placeholders[i] = fmt.Sprintf("$%d::%s[]", i+1, kind)
 	}
-	t.exec(fmt.Sprintf("INSERT INTO %s (%s) SELECT * FROM unnest(%s) %s", into.name, into.columns, strings.Join(placeholders, ", "), into.onConflict), arrays...)
+	return "unnest(" + strings.Join(arrays, "), unnest(") + ")"
 }
 
 func column[T any](rows [][]any, index int) []T {

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/interlock/interlock/services/gate/internal/audit"
 )
 
@@ -28,7 +30,8 @@ type entry struct {
 	change *Change // nil for a record that may wait
 	err    error   // set before done is closed
 	done   chan struct{}
-	// written means that a try which seemed to fail did not.
+	// sentIn is the last batch that had it. written means that one which seemed to fail did not.
+	sentIn  int64
 	written bool
 }
 
@@ -120,7 +123,10 @@ func (s *Store) Append(record *audit.Record) Pending {
 //
 // It takes no context: once a change is queued, its caller must learn what
 // became of it. The wait is bounded by the time-out of a transaction.
-func (s *Store) Commit(change Change) error {
+func (s *Store) Commit(change Change) (err error) {
+	if change.body, err = proto.Marshal(change.Action); err != nil {
+		return err
+	}
 	q, e := &s.queue, &entry{record: change.Record, change: &change, done: make(chan struct{})}
 	q.mu.Lock()
 	failure := q.failure

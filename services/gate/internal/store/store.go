@@ -14,6 +14,7 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -40,6 +41,9 @@ type Store struct {
 	queue    queue
 	follower follower
 	waiters  sync.Map // of *waiter
+	// id and batches are this process's row of writersTable.
+	id      string
+	batches int64
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -66,7 +70,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the store: %w", err)
 	}
-	s := &Store{engine: engine, log: options.Log}
+	s := &Store{engine: engine, log: options.Log, id: rand.Text()}
 	s.queue.init(options.BufferBytes)
 	s.follower.changed = make(chan struct{})
 	if err := s.Refresh(ctx); err != nil {

@@ -59,6 +59,12 @@ CREATE TABLE control (
     PRIMARY KEY (type, name)
 );
 
+-- The last batch that each process committed.
+CREATE TABLE writers (
+    id    text COLLATE "C" PRIMARY KEY,
+    batch bigint NOT NULL
+);
+
 CREATE TABLE bundles (
     revision text PRIMARY KEY,
     body     bytea NOT NULL
@@ -67,6 +73,19 @@ CREATE TABLE bundles (
 -- +goose StatementBegin
 CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN RAISE EXCEPTION '%', TG_ARGV[0]; END
+$$;
+
+-- The hashes of the records that follow a head, given the hashes of their content.
+CREATE FUNCTION chain(seq bigint, hash text, contents text[]) RETURNS text[] LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE content text; hashes text[] := '{}';
+BEGIN
+    FOREACH content IN ARRAY contents LOOP
+        seq := seq + 1;
+        hash := encode(sha256(textsend(hash || content || seq::text)), 'hex');
+        hashes := hashes || hash;
+    END LOOP;
+    RETURN hashes;
+END
 $$;
 
 CREATE FUNCTION is_archived(seq bigint) RETURNS boolean LANGUAGE sql STABLE AS 'SELECT $1 <= archived_seq FROM head';

@@ -59,6 +59,12 @@ CREATE TABLE control (
     PRIMARY KEY (type, name)
 ) STRICT;
 
+-- The last batch that each process committed.
+CREATE TABLE writers (
+    id    TEXT PRIMARY KEY,
+    batch INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE bundles (
     revision TEXT PRIMARY KEY,
     body     BLOB NOT NULL
