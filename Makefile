@@ -43,7 +43,7 @@ bench bench-quick:
 	@"$(BIN)/bench.test" -test.run '^$$' -test.bench '$(PARTS)' -test.benchtime 1x $(BENCH_FLAGS)
 
 bench-quick: PARTS := Headline
-bench-quick: BENCH_FLAGS += -rounds 3 -round 1.5s
+bench-quick: BENCH_FLAGS += -rounds 3 -round 1s
 
 lint:
 	go vet $(PACKAGES)

@@ -57,9 +57,12 @@ func BenchmarkHeadline(b *testing.B) {
 
 	fmt.Println("\nStops, with three replicas under 64 callers")
 	load{errands: append(s.reads(), s.mutations()...), callers: callers}.during(b, s.interlock("three replicas", 3), &tally{}, func() {
-		took := s.timeStops(40 * *rounds)
-		report("stop_p50_ms", took.at(0.5))
-		report("stop_p99_ms", took.at(0.99))
+		stops := s.stopwatch()
+		for range 40 * *rounds {
+			stops.timeOne()
+		}
+		report("stop_p50_ms", stops.took.at(0.5))
+		report("stop_p99_ms", stops.took.at(0.99))
 	})
 	s.verify()
 }
@@ -131,16 +134,16 @@ func BenchmarkOverload(b *testing.B) {
 	const limit, delay = 1024, time.Second
 	s := newSite(b, 1, delay, onPostgres(testbed.DurablePostgres(b).URL(b)))
 	interlock, counted, began := s.interlock("interlock", 1), &tally{}, time.Now()
-	var stops latencies
+	stops := s.stopwatch()
 	load{errands: s.reads(), rate: 10 * limit, mayShed: true}.during(b, interlock, counted, func() {
 		for time.Sleep(delay); time.Since(began) < time.Duration(*rounds)**roundTime; time.Sleep(delay / 50) {
-			stops = append(stops, s.timeStops(1)...)
+			stops.timeOne()
 		}
 	})
 	fmt.Printf("\nTen times the capacity: %d answered, %d shed\n", len(counted.answered), len(counted.shed))
 	report("overload_shed_p50_ms", counted.shed.at(0.5))
 	report("overload_shed_p99_ms", counted.shed.at(0.99))
-	report("overload_stop_p99_ms", stops.at(0.99))
+	report("overload_stop_p99_ms", stops.took.at(0.99))
 	report("overload_peak_mib", interlock.peakMiB(b))
 	s.verify()
 }
@@ -149,14 +152,14 @@ func BenchmarkOverload(b *testing.B) {
 func BenchmarkFlood(b *testing.B) {
 	s := newSite(b, 1, 0, onPostgres(testbed.DurablePostgres(b).URL(b)))
 	interlock, counted, began := s.interlock("interlock", 1), &tally{}, time.Now()
-	var stops latencies
+	stops := s.stopwatch()
 	load{errands: s.reads(), callers: 10_240, mayShed: true}.during(b, interlock, counted, func() {
 		for time.Since(began) < time.Duration(*rounds)**roundTime {
-			stops = append(stops, s.timeStops(1)...)
+			stops.timeOne()
 		}
 	})
 	fmt.Printf("\n10,240 callers: %d answered, %d shed\n", len(counted.answered), len(counted.shed))
-	report("flood_stop_p99_ms", stops.at(0.99))
+	report("flood_stop_p99_ms", stops.took.at(0.99))
 	report("flood_peak_mib", interlock.peakMiB(b))
 	s.verify()
 }

@@ -96,7 +96,7 @@ func (s *site) verify(flags ...string) (records int64, took time.Duration) {
 }
 
 // sidecarConnections was the fastest of 4, 8, 16, 32 and 64.
-const sidecarConnections = "16"
+var sidecarConnections = "32"
 
 // sidecar starts OPA and the proxy, on the site's own adapter.
 func (s *site) sidecar(database string) *stack {

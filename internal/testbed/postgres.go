@@ -52,7 +52,11 @@ func PrivatePostgres(t testing.TB) *Postgres {
 // DurablePostgres is [PrivatePostgres] with commits that reach the disk, for measuring.
 func DurablePostgres(t testing.TB) *Postgres {
 	t.Helper()
-	return privatePostgres(t, true)
+	p := privatePostgres(t, true)
+	// A server that has run for a while reuses the files of its log. A new one stalls to make each.
+	must(t, p.run("psql", "--set=ON_ERROR_STOP=1", "--command=ALTER SYSTEM SET min_wal_size = '1GB'", "--command=SELECT pg_reload_conf()",
+		"--command=SELECT pg_logical_emit_message(false, '', ''), pg_switch_wal() FROM generate_series(1, 32)", "--command=CHECKPOINT", p.urlOf("postgres")))
+	return p
 }
 
 func privatePostgres(t testing.TB, fsync bool) *Postgres {

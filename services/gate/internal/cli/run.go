@@ -144,6 +144,6 @@ func startProfile(path string) (finish func(), _ error) {
 	}
 	return func() {
 		pprof.StopCPUProfile()
-		_ = file.Close()                     // a profile is no reason to fail a shutdown
+		_ = file.Close() // a profile is no reason to fail a shutdown
 	}, pprof.StartCPUProfile(file)
 }

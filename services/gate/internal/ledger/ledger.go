@@ -53,7 +53,9 @@ func New(requested time.Time) *gatev1.Action {
 
 // FirstID sorts after the ids of all actions that were requested earlier, and before the others.
 func FirstID(requested time.Time) string {
-	return fmt.Sprintf("%011s", strconv.FormatInt(max(requested.UnixMicro(), 0), 32))
+	const width = 11
+	digits := strconv.FormatInt(max(requested.UnixMicro(), 0), 32)
+	return strings.Repeat("0", max(width-len(digits), 0)) + digits
 }
 
 // Move takes an action to its next state. Any other move is a bug, and panics.

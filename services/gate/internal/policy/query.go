@@ -69,7 +69,8 @@ func (q *query) ask(input *ast.Term, cancel topdown.Cancel) (*ast.Array, error) 
 		}
 	}
 	// Given a context that can end, OPA would start a goroutine to watch it.
-	results, err := q.prepared.Eval(context.Background(), rego.EvalParsedInput(input.Value), rego.EvalMetrics(metrics.NoOp()), rego.EvalExternalCancel(cancel))
+	results, err := q.prepared.Eval(context.Background(), rego.EvalParsedInput(input.Value), rego.EvalMetrics(metrics.NoOp()), rego.EvalExternalCancel(cancel),
+		rego.EvalBaseCache(noDataCache{}), rego.EvalVirtualCache(&ruleCache{}))
 	switch {
 	case err != nil || cancel.Cancelled():
 		return nil, err

@@ -3,7 +3,9 @@ package policy
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -25,7 +27,14 @@ func (o *object) add(name string, value func(*needs) *ast.Term) {
 }
 
 func (o *object) text(name, value string) {
-	o.add(name, func(*needs) *ast.Term { return ast.StringTerm(value) })
+	o.add(name, func(n *needs) *ast.Term { return textTerm(value, n) })
+}
+
+func textTerm(text string, n *needs) *ast.Term {
+	if n.counted {
+		text = strings.Repeat("x", utf8.RuneCountInString(text))
+	}
+	return ast.StringTerm(text)
 }
 
 func (o *object) term() *ast.Term { return ast.ObjectTerm(o.items...) }
@@ -56,11 +65,13 @@ func valueTerm(value protoreflect.Value, n *needs) *ast.Term {
 	case protoreflect.List:
 		terms := make([]*ast.Term, v.Len())
 		for i := range terms {
-			terms[i] = valueTerm(v.Get(i), everything)
+			if terms[i] = ast.InternedNullTerm; !n.counted {
+				terms[i] = valueTerm(v.Get(i), everything)
+			}
 		}
 		return ast.ArrayTerm(terms...)
 	case string:
-		return ast.StringTerm(v)
+		return textTerm(v, n)
 	case bool:
 		return ast.InternedTerm(v)
 	default:
