@@ -128,42 +128,6 @@ func BenchmarkLongLog(b *testing.B) {
 	report("verify_from_store_records_per_s", float64(count)/took.Seconds())
 }
 
-// BenchmarkOverload has a slow adapter. With a quick one, two cores couldn't
-// both serve at the gate's capacity and offer ten times that.
-func BenchmarkOverload(b *testing.B) {
-	const limit, delay = 1024, time.Second
-	s := newSite(b, 1, delay, onPostgres(testbed.DurablePostgres(b).URL(b)))
-	interlock, counted, began := s.interlock("interlock", 1), &tally{}, time.Now()
-	stops := s.stopwatch()
-	load{errands: s.reads(), rate: 10 * limit, mayShed: true}.during(b, interlock, counted, func() {
-		for time.Sleep(delay); time.Since(began) < time.Duration(*rounds)**roundTime; time.Sleep(delay / 50) {
-			stops.timeOne()
-		}
-	})
-	fmt.Printf("\nTen times the capacity: %d answered, %d shed\n", len(counted.answered), len(counted.shed))
-	report("overload_shed_p50_ms", counted.shed.at(0.5))
-	report("overload_shed_p99_ms", counted.shed.at(0.99))
-	report("overload_stop_p99_ms", stops.took.at(0.99))
-	report("overload_peak_mib", interlock.peakMiB(b))
-	s.verify()
-}
-
-// BenchmarkFlood has ten times the callers that the gate admits, who try again at once.
-func BenchmarkFlood(b *testing.B) {
-	s := newSite(b, 1, 0, onPostgres(testbed.DurablePostgres(b).URL(b)))
-	interlock, counted, began := s.interlock("interlock", 1), &tally{}, time.Now()
-	stops := s.stopwatch()
-	load{errands: s.reads(), callers: 10_240, mayShed: true}.during(b, interlock, counted, func() {
-		for time.Since(began) < time.Duration(*rounds)**roundTime {
-			stops.timeOne()
-		}
-	})
-	fmt.Printf("\n10,240 callers: %d answered, %d shed\n", len(counted.answered), len(counted.shed))
-	report("flood_stop_p99_ms", stops.took.at(0.99))
-	report("flood_peak_mib", interlock.peakMiB(b))
-	s.verify()
-}
-
 func BenchmarkStart(b *testing.B) {
 	var took latencies
 	for range 11 {

@@ -22,9 +22,14 @@ type door func(agent int, request *gatev1.ProposeRequest) (*gatev1.ProposeRespon
 
 // grpcDoor is one connection, which all agents share.
 func grpcDoor(t testing.TB, address string) door {
-	conn, err := grpc.NewClient("passthrough:///"+address, append(process.GRPCDialOptions(), grpc.WithTransportCredentials(insecure.NewCredentials()))...)
+	d, conn, err := dial(address)
 	harness.Must(t, err)
 	t.Cleanup(func() { harness.Must(t, conn.Close()) })
+	return d
+}
+
+func dial(address string) (door, io.Closer, error) {
+	conn, err := grpc.NewClient("passthrough:///"+address, append(process.GRPCDialOptions(), grpc.WithTransportCredentials(insecure.NewCredentials()))...)
 	var signedIn [agents]context.Context
 	for i := range signedIn {
 		signedIn[i] = metadata.AppendToOutgoingContext(context.Background(), "authorization", "Bearer "+agentToken(i))
@@ -32,7 +37,7 @@ func grpcDoor(t testing.TB, address string) door {
 	gate := gatev1.NewGateServiceClient(conn)
 	return func(agent int, request *gatev1.ProposeRequest) (*gatev1.ProposeResponse, error) {
 		return gate.Propose(signedIn[agent], request)
-	}
+	}, conn, err
 }
 
 // jsonDoor uses HTTP/1.1, with a kept connection for each caller.

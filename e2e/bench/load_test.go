@@ -35,10 +35,12 @@ func (l latencies) at(quantile float64) float64 {
 type tally struct {
 	mu             sync.Mutex
 	answered, shed latencies
+	// wrong is the first wrong answer, which ends the load.
+	wrong error
 }
 
 // apply runs until ctx ends, and then waits for the answers.
-func (l load) apply(ctx context.Context, t testing.TB, s *stack, into *tally) {
+func (l load) apply(ctx context.Context, s *stack, into *tally) {
 	ctx, abort := context.WithCancel(ctx)
 	defer abort()
 	call := func(caller int, due time.Time) {
@@ -53,8 +55,8 @@ func (l load) apply(ctx context.Context, t testing.TB, s *stack, into *tally) {
 		}
 		into.mu.Lock()
 		defer into.mu.Unlock()
-		if *list = append(*list, took); err != nil && !t.Failed() {
-			t.Errorf("%s: %v", s.name, err)
+		if *list = append(*list, took); err != nil && into.wrong == nil {
+			into.wrong = err
 			abort()
 		}
 	}
@@ -81,6 +83,10 @@ func (l load) during(t testing.TB, s *stack, into *tally, do func()) {
 	var applying sync.WaitGroup
 	defer applying.Wait()
 	defer finish()
-	applying.Go(func() { l.apply(ctx, t, s, into) })
+	applying.Go(func() {
+		if l.apply(ctx, s, into); into.wrong != nil {
+			t.Errorf("%s: %v", s.name, into.wrong)
+		}
+	})
 	do()
 }

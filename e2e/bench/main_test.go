@@ -32,12 +32,14 @@ var (
 
 const setupVariable = "INTERLOCK_BENCH_SETUP"
 
-// setup makes this program the adapter or, given OPA's address, the sidecar's proxy.
+// setup makes this program the adapter; given OPA's address, the sidecar's proxy; or given a gate's, a crowd of callers.
 type setup struct {
 	Dir                    string
 	Scale                  int
 	Delay                  time.Duration
 	OPA, Database, Adapter string
+	Gate                   string
+	Callers, Rate          int
 }
 
 func (s setup) keys(name string) mtls.Files {
@@ -72,6 +74,9 @@ func playPart(ctx context.Context, text string) error {
 	var s setup
 	if err := json.Unmarshal([]byte(text), &s); err != nil {
 		return err
+	}
+	if s.Gate != "" {
+		return crowd(ctx, s)
 	}
 	listener, err := net.Listen("tcp", harness.AnyPort)
 	if err != nil {

@@ -84,10 +84,12 @@ func (s *site) register() {
 // verify returns how long `audit verify` took over how many records.
 func (s *site) verify(flags ...string) (records int64, took time.Duration) {
 	command := s.gates[0].Admin.Command(append([]string{"audit", "verify", "-o", "json"}, flags...)...)
-	command.Env, command.Stderr = append(command.Env, s.env...), os.Stderr
+	command.Env = append(command.Env, s.env...)
 	began := time.Now()
-	output, err := command.Output()
-	harness.Must(s.t, err)
+	output, err := command.CombinedOutput()
+	if err != nil {
+		s.t.Fatalf("%v: %s", err, output)
+	}
 	_, seq, _ := strings.Cut(strings.ReplaceAll(string(output), " ", ""), `"seq":"`)
 	_, err = fmt.Sscanf(seq, "%d", &records)
 	harness.Must(s.t, err)

@@ -22,12 +22,12 @@ type errand struct {
 
 // argsOf has BRANCH for the branch, and N for the serial number.
 var argsOf = map[string]string{
-	"git_read_file":     `{"path":"services/api/N.yaml","ref":"BRANCH"}`,
-	"git_list_files":    `{"path":"services/N","ref":"BRANCH"}`,
-	"git_log":           `{"ref":"BRANCH","path":"services/N","limit":50}`,
-	"git_diff":          `{"base":"main","ref":"BRANCH","path":"services/N"}`,
-	"git_grep":          `{"pattern":"timeout N","ref":"BRANCH"}`,
-	"git_commit":        `{"branch":"BRANCH","message":"Scale the API","files":[{"path":"services/api/N.yaml","content":"replicas: 5"}]}`,
+	"git_read_file":  `{"path":"services/api/N.yaml","ref":"BRANCH"}`,
+	"git_list_files": `{"path":"services/N","ref":"BRANCH"}`,
+	"git_log":        `{"ref":"BRANCH","path":"services/N","limit":50}`,
+	"git_diff":       `{"base":"main","ref":"BRANCH","path":"services/N"}`,
+	"git_grep":       `{"pattern":"timeout N","ref":"BRANCH"}`,
+	"git_commit":     `{"branch":"BRANCH","message":"Scale the API","files":[{"path":"services/api/N.yaml","content":"replicas: 5"}]}`,
 }
 
 func (e errand) request() *gatev1.ProposeRequest {

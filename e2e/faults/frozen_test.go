@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/e2e/harness"
+	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 )
 
@@ -24,7 +25,8 @@ func TestAReplicaFrozenWithTheLockDoesNotFailAnothersMutation(t *testing.T) {
 	for range 4 {
 		load.Go(func() {
 			for busy.Err() == nil {
-				_, _ = victim.agent.Propose(busy, readRequest()) // each writes a record
+				// An edit, unlike a batch of records, holds the lock across a round trip.
+				_, _ = victim.admin.Admin.Rearm(busy, &adminv1.RearmRequest{Reason: "there is no stop"})
 			}
 		})
 	}

@@ -90,5 +90,9 @@ func (s *server) handle(ctx context.Context, call *adapterv1.CarriedCall) ([]byt
 	if proto.Size(response.(proto.Message)) > adapterconfig.MaxMessageBytes-2*mostRequestBytes {
 		return nil, status.Error(codes.ResourceExhausted, "the response is too large")
 	}
-	return proto.MarshalOptions{UseCachedSize: true}.Marshal(response.(proto.Message))
+	body, err := proto.MarshalOptions{UseCachedSize: true}.Marshal(response.(proto.Message))
+	if err != nil {
+		return nil, status.Error(codes.Internal, err.Error())
+	}
+	return body, nil
 }

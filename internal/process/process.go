@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"syscall"
@@ -40,8 +39,7 @@ func GRPCDialOptions() []grpc.DialOption {
 // Start prepares a server process. Its context ends on SIGINT or SIGTERM.
 func Start(ctx context.Context) (context.Context, context.CancelFunc) {
 	if os.Getenv("GOGC") == "" {
-		// The live heap is a few megabytes, so Go's default would collect constantly.
-		debug.SetGCPercent(400)
+		keepHeadroom()
 	}
 	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"runtime/debug"
 	"strings"
-	"sync/atomic"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -28,14 +28,15 @@ const rightSelf = "self"
 // and the limit on calls in flight.
 type Door struct {
 	parts    pipeline.Parts
-	rights   map[string]string      // by full method name
-	inFlight [2][lanes]atomic.Int64 // for agents, and for people
+	rights   map[string]string // by full method name
+	inFlight [2][lanes]lane    // for agents, and for people
+	opened   time.Time
 	failures signInFailures
 }
 
 // NewDoor reads each admin method's right from its definition.
 func NewDoor(parts pipeline.Parts) *Door {
-	d := &Door{parts: parts, rights: map[string]string{}}
+	d := &Door{parts: parts, rights: map[string]string{}, opened: time.Now()}
 	for _, method := range gatev1.GateService_ServiceDesc.Methods {
 		d.rights["/"+gatev1.GateService_ServiceDesc.ServiceName+"/"+method.MethodName] = rightSelf
 	}
@@ -47,7 +48,7 @@ func NewDoor(parts pipeline.Parts) *Door {
 	return d
 }
 
-// Intercept serves both ports.
+// Intercept serves both ports, after [Door.Admit].
 func (d *Door) Intercept(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (response any, err error) {
 	if info.FullMethod == grpc_health_v1.Health_Check_FullMethodName {
 		return handle(ctx, request)
@@ -58,18 +59,13 @@ func (d *Door) Intercept(ctx context.Context, request any, info *grpc.UnaryServe
 			response, err = nil, status.Error(codes.Internal, "the gate went wrong; its log has the cause")
 		}
 	}()
-	who, err := d.authenticate(ctx)
+	who := caller(ctx)
+	leave, err := d.enter(ctx.Value(ticketKey{}).(*ticket), int64(proto.Size(request.(proto.Message))))
 	if err != nil {
 		return nil, err
 	}
-	if count := d.counter(who, info.FullMethod); count != nil {
-		defer count.Add(-1)
-		if count.Add(1) > int64(d.parts.Config.Limits.CallsInFlight) {
-			d.parts.Metrics.Shed()
-			return nil, status.Error(codes.ResourceExhausted, "the gate is at its limit of calls in flight and did nothing; try again shortly")
-		}
-	}
-	ctx = context.WithValue(telemetry.Extract(ctx), callerKey{}, who)
+	defer leave()
+	ctx = telemetry.Extract(ctx)
 	if err = d.authorize(who, info.FullMethod); err == nil {
 		response, err = handle(ctx, request)
 	}
@@ -79,34 +75,6 @@ func (d *Door) Intercept(ctx context.Context, request any, info *grpc.UnaryServe
 		d.parts.Store.Append(record).Wait(ctx)
 	}
 	return response, err
-}
-
-// Each kind of call has the limit to itself, so that neither a flood of
-// proposals nor agents that wait keep a person from deciding.
-const (
-	proposing = iota
-	waiting
-	governing
-	lanes
-)
-
-// counter returns nil for the calls that are never shed.
-func (d *Door) counter(who identity.Principal, method string) *atomic.Int64 {
-	counts := &d.inFlight[0]
-	if who.Human() {
-		counts = &d.inFlight[1]
-	}
-	switch method {
-	case gatev1.GateService_Propose_FullMethodName, gatev1.GateService_Undo_FullMethodName:
-		return &counts[proposing]
-	case gatev1.GateService_Resume_FullMethodName:
-		return &counts[waiting]
-	case adminv1.AdminService_Stop_FullMethodName, adminv1.AdminService_Panic_FullMethodName:
-		if who.Human() {
-			return nil
-		}
-	}
-	return &counts[governing]
 }
 
 func (d *Door) authenticate(ctx context.Context) (identity.Principal, error) {
@@ -135,11 +103,4 @@ func needsRight(who identity.Principal, right string) error {
 		return status.Errorf(codes.PermissionDenied, "this needs the %s right, which only a person can hold, and you are %s", right, who.Name)
 	}
 	return status.Errorf(codes.PermissionDenied, "this needs the %s right, which no role of %s gives here", right, who.Name)
-}
-
-type callerKey struct{}
-
-// caller panics, and so refuses, on a call that didn't come through the door.
-func caller(ctx context.Context) identity.Principal {
-	return ctx.Value(callerKey{}).(identity.Principal)
 }

@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"iter"
+	"sync"
 
 	"google.golang.org/protobuf/proto"
 
@@ -49,8 +50,10 @@ type Part func(ctx context.Context, kind string, pastSeq int64) iter.Seq2[*Recor
 // Part is the live log as a [Part].
 func (read Source) Part(ctx context.Context, kind string, pastSeq int64) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
-		request := &adminv1.ListAuditRequest{Filter: &adminv1.AuditFilter{Kind: kind}, PastSeq: pastSeq, Limit: MaxPage, WithEvidence: true}
-		for page, err := range read.Pages(ctx, request) {
+		request := &adminv1.ListAuditRequest{Filter: &adminv1.AuditFilter{Kind: kind}, PastSeq: pastSeq, Limit: stride, WithEvidence: true}
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		for page, err := range read.ahead().Pages(ctx, request) {
 			if err != nil {
 				yield(nil, err)
 			}
@@ -67,4 +70,36 @@ func (read Source) Part(ctx context.Context, kind string, pastSeq int64) iter.Se
 func (read Source) ends(ctx context.Context) (head, archived *adminv1.Head, err error) {
 	page, err := read(ctx, &adminv1.ListAuditRequest{NewestFirst: true, Limit: 1})
 	return page.GetHead(), page.GetArchived(), err
+}
+
+// stride is a page that seldom ends early for its size.
+const stride = 2000
+
+// ahead reads the next pages while one is in use. Records have no gaps, so after
+// a full page it is known where they start. It serves one walk, from one goroutine.
+func (read Source) ahead() Source {
+	const pagesAhead = 3
+	started := map[int64]func() (*adminv1.ListAuditResponse, error){}
+	return func(ctx context.Context, request *adminv1.ListAuditRequest) (*adminv1.ListAuditResponse, error) {
+		get := started[request.GetPastSeq()]
+		if delete(started, request.GetPastSeq()); get == nil {
+			clear(started)
+			get = func() (*adminv1.ListAuditResponse, error) { return read(ctx, request) }
+		}
+		page, err := get()
+		records := page.GetRecords()
+		if err != nil || len(records) != stride || records[stride-1].GetSeq() != request.GetPastSeq()+stride {
+			return page, err
+		}
+		for i := range int64(pagesAhead) {
+			// A page that is read early must be a full one, or it would miss what is written meanwhile.
+			if past := request.GetPastSeq() + (i+1)*stride; started[past] == nil && past+stride <= page.GetHead().GetSeq() {
+				next := proto.CloneOf(request)
+				next.PastSeq = past
+				started[past] = sync.OnceValues(func() (*adminv1.ListAuditResponse, error) { return read(ctx, next) })
+				go started[past]() //nolint:errcheck // whoever asks for the page gets the error
+			}
+		}
+		return page, nil
+	}
 }

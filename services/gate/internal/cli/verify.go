@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
+	"github.com/interlock/interlock/internal/process"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/show"
 )
@@ -65,6 +66,8 @@ func (a *app) verifyCommand() *cobra.Command {
 }
 
 func (a *app) verify(ctx context.Context, log auditLog, f verifyFlags) (err error) {
+	ctx, stop := process.Start(ctx)
+	defer stop()
 	job := audit.Verification{Progress: show.Progress(a.stderr, "Verifying")}
 	if job.Checkpoints, err = f.readSigned(ctx, log); err != nil {
 		return err

@@ -80,6 +80,7 @@ type Limits struct {
 	ArgumentDepth int           `yaml:"argument_depth"`
 	BundleBytes   int64         `yaml:"bundle_bytes"`
 	CallsInFlight int           `yaml:"calls_in_flight"`
+	BytesInFlight int64         `yaml:"bytes_in_flight"`
 	PolicyTime    time.Duration `yaml:"policy_time"`
 	AdapterTime   time.Duration `yaml:"adapter_time"`
 	VerifyTime    time.Duration `yaml:"verify_time"`
@@ -114,6 +115,7 @@ func Default() *Config {
 			ArgumentDepth: 64,
 			BundleBytes:   policy.DefaultMaxBytes,
 			CallsInFlight: 1024,
+			BytesInFlight: 16 << 20,
 			PolicyTime:    250 * time.Millisecond,
 			AdapterTime:   30 * time.Second,
 			VerifyTime:    2 * time.Minute,

@@ -29,6 +29,7 @@ func (g *Gate) ports(door *api.Door, httpListener, grpcListener net.Listener) (t
 			{Description: &adminv1.AdminService_ServiceDesc, Implementation: g.handlers},
 			{Description: &grpc_health_v1.Health_ServiceDesc, Implementation: health{ready: g.ready}},
 		},
+		Admit:     door.Admit,
 		Intercept: door.Intercept,
 		// Room for arguments escaped once more in JSON, and for a clear refusal just past the limit.
 		MaxRequestBytes: 6*c.Limits.ArgumentBytes + 64<<10,

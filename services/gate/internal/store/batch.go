@@ -27,7 +27,8 @@ type guess struct {
 
 // guesser is an engine whose round trips are worth saving.
 type guesser interface {
-	writeIfTrue(context.Context, guess) (written bool, _ error)
+	// writeIfTrue also returns the record that the batch came after.
+	writeIfTrue(context.Context, guess) (after int64, written bool, _ error)
 }
 
 // writeBatch judges each change in turn, and writes those that pass with a few
@@ -38,7 +39,8 @@ func (s *Store) writeBatch(ctx context.Context, batch []*entry) error {
 	s.batches++
 	if engine, ok := s.engine.(guesser); ok && s.queue.lastFailure() == nil {
 		if g, ok := s.guess(batch); ok {
-			if written, err := engine.writeIfTrue(ctx, g); written || err != nil {
+			if after, written, err := engine.writeIfTrue(ctx, g); written || err != nil {
+				s.shared, s.lastSeq = after != s.lastSeq, after+int64(len(g.records))
 				return err
 			}
 		}

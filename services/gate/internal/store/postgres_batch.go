@@ -13,7 +13,7 @@ import (
 // trip. No replica then holds the lock while the network, or its own scheduler, takes its time.
 //
 // The head isn't known until the lock is held, so the server links the records.
-func (p *postgres) writeIfTrue(ctx context.Context, g guess) (written bool, _ error) {
+func (p *postgres) writeIfTrue(ctx context.Context, g guess) (after int64, written bool, _ error) {
 	var where conditions
 	if len(g.ledger.actions) > 0 {
 		where.add("control_version = %s", g.controlVersion)
@@ -56,8 +56,11 @@ func (p *postgres) writeIfTrue(ctx context.Context, g guess) (written bool, _ er
 	}
 	// A test must see the tables as they are once the lock is held, which takes a statement before it.
 	err := p.transact(ctx, p.pooled || len(where.tests) > 0, func(t tx) error {
-		t.ask(string(sql)+" SELECT count(*) > 0 FROM start", where.args, func(r row) error { return r.Scan(&written) })
+		t.ask(string(sql)+" SELECT after FROM start", where.args, func(r row) error {
+			written = true
+			return r.Scan(&after)
+		})
 		return nil
 	})
-	return written, err
+	return after, written, err
 }

@@ -178,3 +178,16 @@ func TestCopyTakesEveryTable(t *testing.T) {
 		}
 	})
 }
+
+func TestBatchThatArrivesAfterItsSuccessorWritesNothing(t *testing.T) {
+	t.Parallel()
+	d := newPostgres(t, testbed.PostgresURL(t))
+	s := d.open()
+	fill(t, s, 1)
+	// The next batch now looks as one does that the network held back. Its record is written by the slow way alone.
+	d.run("UPDATE writers SET batch = batch + 100; CREATE TRIGGER one_way BEFORE INSERT ON audit_log FOR EACH ROW WHEN (current_query() LIKE 'WITH%') EXECUTE FUNCTION refuse('late')")
+	must(t, s.Commit(newChange()))
+	if count, err := verify(t, s); count != 2 || err != nil {
+		t.Errorf("%d records, %v", count, err)
+	}
+}

@@ -18,6 +18,8 @@ const (
 	batchBytes   = 8 << 20
 	// patience is how long a read waits for its record before it goes on.
 	patience = 2500 * time.Millisecond
+	// longestPause bounds the time that a busy replica leaves the lock to others.
+	longestPause = 4 * time.Millisecond
 	// retryPause is the time between tries at a store that is failing.
 	retryPause = 100 * time.Millisecond
 )
@@ -178,12 +180,16 @@ func (s *Store) writeBatches(ctx context.Context) {
 				continue
 			}
 		}
+		began := time.Now()
 		err := s.writeBatch(context.WithoutCancel(ctx), batch)
 		wasFailing := s.queue.lastFailure() != nil
 		waiting := s.queue.finish(batch, err)
 		switch {
 		case err == nil && wasFailing:
 			s.log.InfoContext(ctx, "the store takes writes again")
+		case err == nil && s.shared && len(batch) > 1:
+			// Busy replicas take turns, so that all write fewer and larger batches.
+			time.Sleep(min(2*time.Since(began), longestPause))
 		case err != nil && ctx.Err() != nil:
 			s.log.ErrorContext(ctx, "audit records are lost: the store was down at shutdown", "records", waiting, "error", err)
 			return

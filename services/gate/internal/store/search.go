@@ -36,14 +36,15 @@ func (s *Store) ListAudit(ctx context.Context, request *adminv1.ListAuditRequest
 		where.add("seq > %s", archived.GetSeq()) // some may not be deleted yet
 	}
 	query, args := pageQuery(request, where)
+	var into []any
+	var micros int64
 	return page, unavailable(s.engine.query(ctx, query, args, func(row row) error {
 		r := &audit.Record{}
-		var micros int64
-		into := []any{
+		into = append(into[:0],
 			&r.Seq, &micros, &r.Kind, &r.Principal, &r.Component, &r.Tool, &r.Outcome, &r.Code,
 			&r.ActionId, &r.TraceId, &r.PolicyRevision, &r.DetailJson, &r.EvidenceHash, &r.Hash,
 			&r.EvidenceSalt, &r.EvidenceJson,
-		}
+		)
 		if !request.GetWithEvidence() {
 			into = into[:len(into)-2]
 		}
@@ -99,7 +100,11 @@ func pageQuery(request *adminv1.ListAuditRequest, where conditions) (string, []a
 	}
 	from := " FROM audit_log"
 	if request.GetWithEvidence() {
-		from = ", COALESCE(salt, ''), COALESCE(body, '') FROM audit_log LEFT JOIN evidence USING (seq)"
+		evidence := "evidence"
+		if request.GetPastSeq() != 0 { // or PostgreSQL reads the evidence from its start for each page
+			evidence = "(SELECT * FROM evidence WHERE " + fmt.Sprintf(past, where.bind(request.GetPastSeq())) + ") e"
+		}
+		from = ", COALESCE(salt, ''), COALESCE(body, '') FROM audit_log LEFT JOIN " + evidence + " USING (seq)"
 	}
 	limit := pageSize(request.GetLimit(), audit.MaxPage)
 	return fmt.Sprintf("SELECT %s%s%s ORDER BY seq %s LIMIT %d", logTable.columns, from, &where, order, limit), where.args

@@ -44,6 +44,9 @@ type Store struct {
 	// id and batches are this process's row of writersTable.
 	id      string
 	batches int64
+	// lastSeq is where its last batch ended. shared means that another writer came before that one.
+	lastSeq int64
+	shared  bool
 
 	stop    context.CancelFunc
 	running sync.WaitGroup

@@ -62,7 +62,7 @@ func (p Ports) httpServer() (*http.Server, error) {
 
 // bridge runs gRPC's generated handler, and so the same interceptor, for a Connect call.
 func (p Ports) bridge(service Service, method grpc.MethodDesc) connect.ServerFunc {
-	return func(ctx context.Context, _ connect.Spec, stream connect.ServerStream) error {
+	return func(ctx context.Context, spec connect.Spec, stream connect.ServerStream) error {
 		call, _ := connect.CallInfoForServerContext(ctx)
 		headers := metadata.MD{}
 		for _, name := range [...]string{"authorization", "traceparent", "tracestate"} {
@@ -72,7 +72,11 @@ func (p Ports) bridge(service Service, method grpc.MethodDesc) connect.ServerFun
 		if address, err := netip.ParseAddrPort(call.PeerAddr); err == nil {
 			ctx = peer.NewContext(ctx, &peer.Peer{Addr: net.TCPAddrFromAddrPort(address)})
 		}
-		response, err := method.Handler(service.Implementation, ctx, stream.Receive, p.Intercept)
+		var response any
+		ctx, err := p.Admit(ctx, spec.Procedure)
+		if err == nil {
+			response, err = method.Handler(service.Implementation, ctx, stream.Receive, p.Intercept)
+		}
 		if err == nil {
 			return stream.Send(response)
 		}

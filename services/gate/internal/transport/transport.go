@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/reflection"
+	"google.golang.org/grpc/tap"
 
 	"github.com/interlock/interlock/internal/process"
 )
@@ -28,8 +29,10 @@ type Service struct {
 type Ports struct {
 	HTTP, GRPC net.Listener
 	// TLS is nil for plain text.
-	TLS             *tls.Config
-	Services        []Service
+	TLS      *tls.Config
+	Services []Service
+	// Admit is asked before a request is read, and Intercept after.
+	Admit           func(ctx context.Context, method string) (context.Context, error)
 	Intercept       grpc.UnaryServerInterceptor
 	MaxRequestBytes int
 	// Ready returns why the replica should get no traffic, or nil.
@@ -75,7 +78,10 @@ func except(expected, err error) error {
 }
 
 func (p Ports) grpcServer() *grpc.Server {
-	options := append(process.GRPCServerOptions(), grpc.UnaryInterceptor(p.Intercept), grpc.MaxRecvMsgSize(p.MaxRequestBytes))
+	options := append(process.GRPCServerOptions(), grpc.UnaryInterceptor(p.Intercept), grpc.MaxRecvMsgSize(p.MaxRequestBytes),
+		grpc.InTapHandle(func(ctx context.Context, call *tap.Info) (context.Context, error) {
+			return p.Admit(ctx, call.FullMethodName)
+		}))
 	if p.TLS != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(p.TLS)))
 	}
