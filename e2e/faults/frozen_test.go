@@ -26,7 +26,7 @@ func TestAReplicaFrozenWithTheLockDoesNotFailAnothersMutation(t *testing.T) {
 		load.Go(func() {
 			for busy.Err() == nil {
 				// An edit, unlike a batch of records, holds the lock across a round trip.
-				_, _ = victim.admin.Admin.Rearm(busy, &adminv1.RearmRequest{Reason: "there is no stop"})
+				_, _ = victim.admin.Admin.DemoteComponent(busy, &adminv1.DemoteComponentRequest{Name: "absent"})
 			}
 		})
 	}

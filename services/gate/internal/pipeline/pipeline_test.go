@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"testing"
+	"time"
 )
 
 func TestProposalIsRefusedUnlessALayerAnswers(t *testing.T) {
@@ -10,7 +11,7 @@ func TestProposalIsRefusedUnlessALayerAnswers(t *testing.T) {
 		"a panic":   func(*Kernel, context.Context, *proposal) error { panic("bug") },
 		"no answer": func(*Kernel, context.Context, *proposal) error { return nil },
 	} {
-		k := &Kernel{layers: []layer{{name, all, judge}}}
+		k := &Kernel{layers: []layer{{name, all, judge}}, timers: []func(time.Duration){func(time.Duration) {}}}
 		if err := k.run(t.Context(), &proposal{}); err == nil {
 			t.Errorf("%s let the proposal through", name)
 		}
