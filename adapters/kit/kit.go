@@ -43,6 +43,9 @@ type Connection struct {
 	Tools []Tool
 	// Check proves that the system can be read, and says in a line what it found.
 	Check func(context.Context, Call) (string, error)
+	// Retire, if set, closes whatever was opened with a credential. It is called
+	// once no call has that credential any more, and before it is revoked.
+	Retire func(credential string)
 	// Close is optional.
 	Close func() error
 }
