@@ -2,6 +2,7 @@ package kit_test
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"strings"
 	"testing"
@@ -23,19 +24,17 @@ func TestAdapterRefusesAnyoneButTheGate(t *testing.T) {
 	r := unreachable(t).start(t, adaptertest.FloorDown)
 	// Each client trusts the adapter, so a refusal is the adapter's own.
 	presenting := func(authority mtls.Authority, identity string) *tls.Config {
-		files, err := authority.Issue("client", identity)
+		files, err := authority.Issue(rand.Text(), identity)
 		must(t, err)
 		files.CA = r.Gate.CA
 		keys, err := files.Load()
 		must(t, err)
-		config := keys.ForGate("")
-		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &config.Certificates[0], nil }
-		return config
+		return keys.ForGate("")
 	}
 	otherCA := mtls.Authority{Dir: t.TempDir()}
 	must(t, otherCA.Create())
 	anonymous := presenting(r.Authority, mtls.Gate)
-	anonymous.Certificates[0] = tls.Certificate{}
+	anonymous.GetClientCertificate = nil
 
 	for name, c := range map[string]struct {
 		transport credentials.TransportCredentials

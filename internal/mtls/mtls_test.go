@@ -1,7 +1,9 @@
 package mtls_test
 
 import (
+	"crypto/rand"
 	"crypto/tls"
+	"errors"
 	"net"
 	"os"
 	"strings"
@@ -26,7 +28,7 @@ func newAuthority(t *testing.T) mtls.Authority {
 
 func issue(t *testing.T, authority mtls.Authority, identity string) *mtls.Keys {
 	t.Helper()
-	files, err := authority.Issue("side", identity)
+	files, err := authority.Issue(rand.Text(), identity)
 	must(t, err)
 	keys, err := files.Load()
 	must(t, err)
@@ -126,5 +128,36 @@ func TestLoadSaysWhichFileIsWrong(t *testing.T) {
 		if _, err := files.Load(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestReplacedFilesTakeEffectAtTheNextHandshake(t *testing.T) {
+	authority := newAuthority(t)
+	reissue := func(name, identity string) mtls.Files {
+		files, err := authority.Issue(name, identity)
+		must(t, err)
+		return files
+	}
+	adapter, err := reissue("adapter", mtls.Adapter("git")).Load()
+	must(t, err)
+	gate, err := reissue("gate", mtls.Gate).Load()
+	must(t, err)
+	server, client := adapter.ForAdapter(), gate.ForGate("")
+	accepted := func() bool {
+		serverErr, clientErr := handshake(t, server, client)
+		return serverErr == nil && clientErr == nil
+	}
+	must(t, authority.Create())
+	if accepted() {
+		t.Error("certificates of a CA that has been replaced are still accepted")
+	}
+	reissue("adapter", mtls.Adapter("git"))
+	files := reissue("gate", mtls.Gate)
+	if !accepted() {
+		t.Error("the new certificates are not used")
+	}
+	must(t, errors.Join(os.WriteFile(files.Key, nil, 0o600), os.WriteFile(files.CA, nil, 0o600)))
+	if !accepted() {
+		t.Error("half-written files broke the link")
 	}
 }
