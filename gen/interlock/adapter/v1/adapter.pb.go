@@ -409,6 +409,7 @@ type Component struct {
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Where its credentials come from, such as "env:TOKEN". Never their values.
 	CredentialReferences []string `protobuf:"bytes,2,rep,name=credential_references,json=credentialReferences,proto3" json:"credential_references,omitempty"`
+	Leases               []*Lease `protobuf:"bytes,3,rep,name=leases,proto3" json:"leases,omitempty"`
 	unknownFields        protoimpl.UnknownFields
 	sizeCache            protoimpl.SizeCache
 }
@@ -453,6 +454,13 @@ func (x *Component) GetName() string {
 func (x *Component) GetCredentialReferences() []string {
 	if x != nil {
 		return x.CredentialReferences
+	}
+	return nil
+}
+
+func (x *Component) GetLeases() []*Lease {
+	if x != nil {
+		return x.Leases
 	}
 	return nil
 }
@@ -922,7 +930,7 @@ var File_interlock_adapter_v1_adapter_proto protoreflect.FileDescriptor
 
 const file_interlock_adapter_v1_adapter_proto_rawDesc = "" +
 	"\n" +
-	"\"interlock/adapter/v1/adapter.proto\x12\x14interlock.adapter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\"interlock/adapter/v1/preview.proto\x1a interlock/tools/v1/options.proto\"\xa7\x01\n" +
+	"\"interlock/adapter/v1/adapter.proto\x12\x14interlock.adapter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a interlock/adapter/v1/lease.proto\x1a\"interlock/adapter/v1/preview.proto\x1a interlock/tools/v1/options.proto\"\xa7\x01\n" +
 	"\x04Call\x12\x1c\n" +
 	"\tcomponent\x18\x01 \x01(\tR\tcomponent\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1b\n" +
@@ -946,10 +954,11 @@ const file_interlock_adapter_v1_adapter_proto_rawDesc = "" +
 	"\n" +
 	"ToolsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
-	"\x05value\x18\x02 \x01(\x0e2\x1a.interlock.tools.v1.EffectR\x05value:\x028\x01\"T\n" +
+	"\x05value\x18\x02 \x01(\x0e2\x1a.interlock.tools.v1.EffectR\x05value:\x028\x01\"\x89\x01\n" +
 	"\tComponent\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x123\n" +
-	"\x15credential_references\x18\x02 \x03(\tR\x14credentialReferences\"=\n" +
+	"\x15credential_references\x18\x02 \x03(\tR\x14credentialReferences\x123\n" +
+	"\x06leases\x18\x03 \x03(\v2\x1b.interlock.adapter.v1.LeaseR\x06leases\"=\n" +
 	"\vReadRequest\x12.\n" +
 	"\x04call\x18\x01 \x01(\v2\x1a.interlock.adapter.v1.CallR\x04call\"\xa2\x01\n" +
 	"\fReadResponse\x127\n" +
@@ -1039,43 +1048,45 @@ var file_interlock_adapter_v1_adapter_proto_goTypes = []any{
 	(*ObserveRequest)(nil),        // 13: interlock.adapter.v1.ObserveRequest
 	(*ObserveResponse)(nil),       // 14: interlock.adapter.v1.ObserveResponse
 	nil,                           // 15: interlock.adapter.v1.DescribeResponse.ToolsEntry
-	(*Preview)(nil),               // 16: interlock.adapter.v1.Preview
-	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
-	(*Undo)(nil),                  // 18: interlock.adapter.v1.Undo
-	(v1.Effect)(0),                // 19: interlock.tools.v1.Effect
+	(*Lease)(nil),                 // 16: interlock.adapter.v1.Lease
+	(*Preview)(nil),               // 17: interlock.adapter.v1.Preview
+	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
+	(*Undo)(nil),                  // 19: interlock.adapter.v1.Undo
+	(v1.Effect)(0),                // 20: interlock.tools.v1.Effect
 }
 var file_interlock_adapter_v1_adapter_proto_depIdxs = []int32{
 	0,  // 0: interlock.adapter.v1.Failure.kind:type_name -> interlock.adapter.v1.FailureKind
 	15, // 1: interlock.adapter.v1.DescribeResponse.tools:type_name -> interlock.adapter.v1.DescribeResponse.ToolsEntry
 	6,  // 2: interlock.adapter.v1.DescribeResponse.components:type_name -> interlock.adapter.v1.Component
-	2,  // 3: interlock.adapter.v1.ReadRequest.call:type_name -> interlock.adapter.v1.Call
-	3,  // 4: interlock.adapter.v1.ReadResponse.failure:type_name -> interlock.adapter.v1.Failure
-	2,  // 5: interlock.adapter.v1.PreviewRequest.call:type_name -> interlock.adapter.v1.Call
-	3,  // 6: interlock.adapter.v1.PreviewResponse.failure:type_name -> interlock.adapter.v1.Failure
-	16, // 7: interlock.adapter.v1.PreviewResponse.preview:type_name -> interlock.adapter.v1.Preview
-	2,  // 8: interlock.adapter.v1.ApplyRequest.call:type_name -> interlock.adapter.v1.Call
-	17, // 9: interlock.adapter.v1.ApplyRequest.deadline:type_name -> google.protobuf.Timestamp
-	1,  // 10: interlock.adapter.v1.ApplyResponse.status:type_name -> interlock.adapter.v1.ApplyStatus
-	3,  // 11: interlock.adapter.v1.ApplyResponse.failure:type_name -> interlock.adapter.v1.Failure
-	2,  // 12: interlock.adapter.v1.ObserveRequest.call:type_name -> interlock.adapter.v1.Call
-	3,  // 13: interlock.adapter.v1.ObserveResponse.failure:type_name -> interlock.adapter.v1.Failure
-	18, // 14: interlock.adapter.v1.ObserveResponse.undo:type_name -> interlock.adapter.v1.Undo
-	19, // 15: interlock.adapter.v1.DescribeResponse.ToolsEntry.value:type_name -> interlock.tools.v1.Effect
-	4,  // 16: interlock.adapter.v1.AdapterService.Describe:input_type -> interlock.adapter.v1.DescribeRequest
-	7,  // 17: interlock.adapter.v1.AdapterService.Read:input_type -> interlock.adapter.v1.ReadRequest
-	9,  // 18: interlock.adapter.v1.AdapterService.Preview:input_type -> interlock.adapter.v1.PreviewRequest
-	11, // 19: interlock.adapter.v1.AdapterService.Apply:input_type -> interlock.adapter.v1.ApplyRequest
-	13, // 20: interlock.adapter.v1.AdapterService.Observe:input_type -> interlock.adapter.v1.ObserveRequest
-	5,  // 21: interlock.adapter.v1.AdapterService.Describe:output_type -> interlock.adapter.v1.DescribeResponse
-	8,  // 22: interlock.adapter.v1.AdapterService.Read:output_type -> interlock.adapter.v1.ReadResponse
-	10, // 23: interlock.adapter.v1.AdapterService.Preview:output_type -> interlock.adapter.v1.PreviewResponse
-	12, // 24: interlock.adapter.v1.AdapterService.Apply:output_type -> interlock.adapter.v1.ApplyResponse
-	14, // 25: interlock.adapter.v1.AdapterService.Observe:output_type -> interlock.adapter.v1.ObserveResponse
-	21, // [21:26] is the sub-list for method output_type
-	16, // [16:21] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	16, // 3: interlock.adapter.v1.Component.leases:type_name -> interlock.adapter.v1.Lease
+	2,  // 4: interlock.adapter.v1.ReadRequest.call:type_name -> interlock.adapter.v1.Call
+	3,  // 5: interlock.adapter.v1.ReadResponse.failure:type_name -> interlock.adapter.v1.Failure
+	2,  // 6: interlock.adapter.v1.PreviewRequest.call:type_name -> interlock.adapter.v1.Call
+	3,  // 7: interlock.adapter.v1.PreviewResponse.failure:type_name -> interlock.adapter.v1.Failure
+	17, // 8: interlock.adapter.v1.PreviewResponse.preview:type_name -> interlock.adapter.v1.Preview
+	2,  // 9: interlock.adapter.v1.ApplyRequest.call:type_name -> interlock.adapter.v1.Call
+	18, // 10: interlock.adapter.v1.ApplyRequest.deadline:type_name -> google.protobuf.Timestamp
+	1,  // 11: interlock.adapter.v1.ApplyResponse.status:type_name -> interlock.adapter.v1.ApplyStatus
+	3,  // 12: interlock.adapter.v1.ApplyResponse.failure:type_name -> interlock.adapter.v1.Failure
+	2,  // 13: interlock.adapter.v1.ObserveRequest.call:type_name -> interlock.adapter.v1.Call
+	3,  // 14: interlock.adapter.v1.ObserveResponse.failure:type_name -> interlock.adapter.v1.Failure
+	19, // 15: interlock.adapter.v1.ObserveResponse.undo:type_name -> interlock.adapter.v1.Undo
+	20, // 16: interlock.adapter.v1.DescribeResponse.ToolsEntry.value:type_name -> interlock.tools.v1.Effect
+	4,  // 17: interlock.adapter.v1.AdapterService.Describe:input_type -> interlock.adapter.v1.DescribeRequest
+	7,  // 18: interlock.adapter.v1.AdapterService.Read:input_type -> interlock.adapter.v1.ReadRequest
+	9,  // 19: interlock.adapter.v1.AdapterService.Preview:input_type -> interlock.adapter.v1.PreviewRequest
+	11, // 20: interlock.adapter.v1.AdapterService.Apply:input_type -> interlock.adapter.v1.ApplyRequest
+	13, // 21: interlock.adapter.v1.AdapterService.Observe:input_type -> interlock.adapter.v1.ObserveRequest
+	5,  // 22: interlock.adapter.v1.AdapterService.Describe:output_type -> interlock.adapter.v1.DescribeResponse
+	8,  // 23: interlock.adapter.v1.AdapterService.Read:output_type -> interlock.adapter.v1.ReadResponse
+	10, // 24: interlock.adapter.v1.AdapterService.Preview:output_type -> interlock.adapter.v1.PreviewResponse
+	12, // 25: interlock.adapter.v1.AdapterService.Apply:output_type -> interlock.adapter.v1.ApplyResponse
+	14, // 26: interlock.adapter.v1.AdapterService.Observe:output_type -> interlock.adapter.v1.ObserveResponse
+	22, // [22:27] is the sub-list for method output_type
+	17, // [17:22] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_interlock_adapter_v1_adapter_proto_init() }
@@ -1083,6 +1094,7 @@ func file_interlock_adapter_v1_adapter_proto_init() {
 	if File_interlock_adapter_v1_adapter_proto != nil {
 		return
 	}
+	file_interlock_adapter_v1_lease_proto_init()
 	file_interlock_adapter_v1_preview_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{

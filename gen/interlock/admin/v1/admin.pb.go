@@ -7,7 +7,8 @@
 package adminv1
 
 import (
-	v1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	v1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
+	v11 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	descriptorpb "google.golang.org/protobuf/types/descriptorpb"
@@ -183,7 +184,8 @@ type ComponentStatus struct {
 	Problem        string `protobuf:"bytes,3,opt,name=problem,proto3" json:"problem,omitempty"`
 	AdapterFloorUp bool   `protobuf:"varint,4,opt,name=adapter_floor_up,json=adapterFloorUp,proto3" json:"adapter_floor_up,omitempty"`
 	// Tools on which gate and adapter disagree.
-	DisabledTools []string `protobuf:"bytes,5,rep,name=disabled_tools,json=disabledTools,proto3" json:"disabled_tools,omitempty"`
+	DisabledTools []string    `protobuf:"bytes,5,rep,name=disabled_tools,json=disabledTools,proto3" json:"disabled_tools,omitempty"`
+	Leases        []*v1.Lease `protobuf:"bytes,6,rep,name=leases,proto3" json:"leases,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -253,12 +255,19 @@ func (x *ComponentStatus) GetDisabledTools() []string {
 	return nil
 }
 
+func (x *ComponentStatus) GetLeases() []*v1.Lease {
+	if x != nil {
+		return x.Leases
+	}
+	return nil
+}
+
 type ListActionsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Left out: any state.
-	States    []v1.ActionState `protobuf:"varint,1,rep,packed,name=states,proto3,enum=interlock.gate.v1.ActionState" json:"states,omitempty"`
-	Principal string           `protobuf:"bytes,2,opt,name=principal,proto3" json:"principal,omitempty"`
-	Component string           `protobuf:"bytes,3,opt,name=component,proto3" json:"component,omitempty"`
+	States    []v11.ActionState `protobuf:"varint,1,rep,packed,name=states,proto3,enum=interlock.gate.v1.ActionState" json:"states,omitempty"`
+	Principal string            `protobuf:"bytes,2,opt,name=principal,proto3" json:"principal,omitempty"`
+	Component string            `protobuf:"bytes,3,opt,name=component,proto3" json:"component,omitempty"`
 	// Continue below this action id.
 	Before string `protobuf:"bytes,4,opt,name=before,proto3" json:"before,omitempty"`
 	// Left out: 50. At most 1000.
@@ -297,7 +306,7 @@ func (*ListActionsRequest) Descriptor() ([]byte, []int) {
 	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{3}
 }
 
-func (x *ListActionsRequest) GetStates() []v1.ActionState {
+func (x *ListActionsRequest) GetStates() []v11.ActionState {
 	if x != nil {
 		return x.States
 	}
@@ -335,7 +344,7 @@ func (x *ListActionsRequest) GetLimit() uint32 {
 type ListActionsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Without arguments, states and diffs; GetAction has those.
-	Actions []*v1.Action `protobuf:"bytes,1,rep,name=actions,proto3" json:"actions,omitempty"`
+	Actions []*v11.Action `protobuf:"bytes,1,rep,name=actions,proto3" json:"actions,omitempty"`
 	// There are older ones.
 	More          bool `protobuf:"varint,2,opt,name=more,proto3" json:"more,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -372,7 +381,7 @@ func (*ListActionsResponse) Descriptor() ([]byte, []int) {
 	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{4}
 }
 
-func (x *ListActionsResponse) GetActions() []*v1.Action {
+func (x *ListActionsResponse) GetActions() []*v11.Action {
 	if x != nil {
 		return x.Actions
 	}
@@ -432,7 +441,7 @@ func (x *GetActionRequest) GetActionId() string {
 
 type GetActionResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Action        *v1.Action             `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
+	Action        *v11.Action            `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -467,7 +476,7 @@ func (*GetActionResponse) Descriptor() ([]byte, []int) {
 	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{6}
 }
 
-func (x *GetActionResponse) GetAction() *v1.Action {
+func (x *GetActionResponse) GetAction() *v11.Action {
 	if x != nil {
 		return x.Action
 	}
@@ -529,7 +538,7 @@ func (x *ApproveRequest) GetDigest() string {
 
 type ApproveResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Action        *v1.Action             `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
+	Action        *v11.Action            `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -564,7 +573,7 @@ func (*ApproveResponse) Descriptor() ([]byte, []int) {
 	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{8}
 }
 
-func (x *ApproveResponse) GetAction() *v1.Action {
+func (x *ApproveResponse) GetAction() *v11.Action {
 	if x != nil {
 		return x.Action
 	}
@@ -626,7 +635,7 @@ func (x *RejectRequest) GetReason() string {
 
 type RejectResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Action        *v1.Action             `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
+	Action        *v11.Action            `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -661,7 +670,7 @@ func (*RejectResponse) Descriptor() ([]byte, []int) {
 	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{10}
 }
 
-func (x *RejectResponse) GetAction() *v1.Action {
+func (x *RejectResponse) GetAction() *v11.Action {
 	if x != nil {
 		return x.Action
 	}
@@ -2106,7 +2115,7 @@ var File_interlock_admin_v1_admin_proto protoreflect.FileDescriptor
 
 const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x1einterlock/admin/v1/admin.proto\x12\x12interlock.admin.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1einterlock/admin/v1/audit.proto\x1a interlock/admin/v1/control.proto\x1a\x1einterlock/gate/v1/action.proto\"\x0f\n" +
+	"\x1einterlock/admin/v1/admin.proto\x12\x12interlock.admin.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a interlock/adapter/v1/lease.proto\x1a\x1einterlock/admin/v1/audit.proto\x1a interlock/admin/v1/control.proto\x1a\x1einterlock/gate/v1/action.proto\"\x0f\n" +
 	"\rStatusRequest\"\xdb\x02\n" +
 	"\x0eStatusResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1c\n" +
@@ -2120,13 +2129,14 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\n" +
 	"components\x18\b \x03(\v2#.interlock.admin.v1.ComponentStatusR\n" +
 	"components\x12.\n" +
-	"\x05stops\x18\t \x03(\v2\x18.interlock.admin.v1.StopR\x05stops\"\xcd\x01\n" +
+	"\x05stops\x18\t \x03(\v2\x18.interlock.admin.v1.StopR\x05stops\"\x82\x02\n" +
 	"\x0fComponentStatus\x12;\n" +
 	"\tcomponent\x18\x01 \x01(\v2\x1d.interlock.admin.v1.ComponentR\tcomponent\x12\x12\n" +
 	"\x04zone\x18\x02 \x01(\tR\x04zone\x12\x18\n" +
 	"\aproblem\x18\x03 \x01(\tR\aproblem\x12(\n" +
 	"\x10adapter_floor_up\x18\x04 \x01(\bR\x0eadapterFloorUp\x12%\n" +
-	"\x0edisabled_tools\x18\x05 \x03(\tR\rdisabledTools\"\xb6\x01\n" +
+	"\x0edisabled_tools\x18\x05 \x03(\tR\rdisabledTools\x123\n" +
+	"\x06leases\x18\x06 \x03(\v2\x1b.interlock.adapter.v1.LeaseR\x06leases\"\xb6\x01\n" +
 	"\x12ListActionsRequest\x126\n" +
 	"\x06states\x18\x01 \x03(\x0e2\x1e.interlock.gate.v1.ActionStateR\x06states\x12\x1c\n" +
 	"\tprincipal\x18\x02 \x01(\tR\tprincipal\x12\x1c\n" +
@@ -2308,92 +2318,94 @@ var file_interlock_admin_v1_admin_proto_goTypes = []any{
 	(*ListPrincipalsResponse)(nil),     // 38: interlock.admin.v1.ListPrincipalsResponse
 	(*Stop)(nil),                       // 39: interlock.admin.v1.Stop
 	(*Component)(nil),                  // 40: interlock.admin.v1.Component
-	(v1.ActionState)(0),                // 41: interlock.gate.v1.ActionState
-	(*v1.Action)(nil),                  // 42: interlock.gate.v1.Action
-	(*StopScope)(nil),                  // 43: interlock.admin.v1.StopScope
-	(*AuditFilter)(nil),                // 44: interlock.admin.v1.AuditFilter
-	(*Record)(nil),                     // 45: interlock.admin.v1.Record
-	(*Head)(nil),                       // 46: interlock.admin.v1.Head
-	(*Checkpoint)(nil),                 // 47: interlock.admin.v1.Checkpoint
-	(*timestamppb.Timestamp)(nil),      // 48: google.protobuf.Timestamp
-	(*PurgeCursor)(nil),                // 49: interlock.admin.v1.PurgeCursor
-	(*durationpb.Duration)(nil),        // 50: google.protobuf.Duration
-	(*Token)(nil),                      // 51: interlock.admin.v1.Token
-	(*Principal)(nil),                  // 52: interlock.admin.v1.Principal
-	(*descriptorpb.MethodOptions)(nil), // 53: google.protobuf.MethodOptions
+	(*v1.Lease)(nil),                   // 41: interlock.adapter.v1.Lease
+	(v11.ActionState)(0),               // 42: interlock.gate.v1.ActionState
+	(*v11.Action)(nil),                 // 43: interlock.gate.v1.Action
+	(*StopScope)(nil),                  // 44: interlock.admin.v1.StopScope
+	(*AuditFilter)(nil),                // 45: interlock.admin.v1.AuditFilter
+	(*Record)(nil),                     // 46: interlock.admin.v1.Record
+	(*Head)(nil),                       // 47: interlock.admin.v1.Head
+	(*Checkpoint)(nil),                 // 48: interlock.admin.v1.Checkpoint
+	(*timestamppb.Timestamp)(nil),      // 49: google.protobuf.Timestamp
+	(*PurgeCursor)(nil),                // 50: interlock.admin.v1.PurgeCursor
+	(*durationpb.Duration)(nil),        // 51: google.protobuf.Duration
+	(*Token)(nil),                      // 52: interlock.admin.v1.Token
+	(*Principal)(nil),                  // 53: interlock.admin.v1.Principal
+	(*descriptorpb.MethodOptions)(nil), // 54: google.protobuf.MethodOptions
 }
 var file_interlock_admin_v1_admin_proto_depIdxs = []int32{
 	2,  // 0: interlock.admin.v1.StatusResponse.components:type_name -> interlock.admin.v1.ComponentStatus
 	39, // 1: interlock.admin.v1.StatusResponse.stops:type_name -> interlock.admin.v1.Stop
 	40, // 2: interlock.admin.v1.ComponentStatus.component:type_name -> interlock.admin.v1.Component
-	41, // 3: interlock.admin.v1.ListActionsRequest.states:type_name -> interlock.gate.v1.ActionState
-	42, // 4: interlock.admin.v1.ListActionsResponse.actions:type_name -> interlock.gate.v1.Action
-	42, // 5: interlock.admin.v1.GetActionResponse.action:type_name -> interlock.gate.v1.Action
-	42, // 6: interlock.admin.v1.ApproveResponse.action:type_name -> interlock.gate.v1.Action
-	42, // 7: interlock.admin.v1.RejectResponse.action:type_name -> interlock.gate.v1.Action
-	43, // 8: interlock.admin.v1.StopRequest.scope:type_name -> interlock.admin.v1.StopScope
-	39, // 9: interlock.admin.v1.StopResponse.stop:type_name -> interlock.admin.v1.Stop
-	39, // 10: interlock.admin.v1.RearmResponse.stop:type_name -> interlock.admin.v1.Stop
-	39, // 11: interlock.admin.v1.RearmResponse.remaining:type_name -> interlock.admin.v1.Stop
-	44, // 12: interlock.admin.v1.ListAuditRequest.filter:type_name -> interlock.admin.v1.AuditFilter
-	45, // 13: interlock.admin.v1.ListAuditResponse.records:type_name -> interlock.admin.v1.Record
-	46, // 14: interlock.admin.v1.ListAuditResponse.head:type_name -> interlock.admin.v1.Head
-	46, // 15: interlock.admin.v1.ListAuditResponse.archived:type_name -> interlock.admin.v1.Head
-	47, // 16: interlock.admin.v1.SignCheckpointResponse.checkpoint:type_name -> interlock.admin.v1.Checkpoint
-	48, // 17: interlock.admin.v1.PurgeRequest.before:type_name -> google.protobuf.Timestamp
-	49, // 18: interlock.admin.v1.PurgeRequest.cursor:type_name -> interlock.admin.v1.PurgeCursor
-	49, // 19: interlock.admin.v1.PurgeResponse.cursor:type_name -> interlock.admin.v1.PurgeCursor
-	40, // 20: interlock.admin.v1.RegisterComponentResponse.component:type_name -> interlock.admin.v1.Component
-	40, // 21: interlock.admin.v1.PromoteComponentResponse.component:type_name -> interlock.admin.v1.Component
-	40, // 22: interlock.admin.v1.DemoteComponentResponse.component:type_name -> interlock.admin.v1.Component
-	2,  // 23: interlock.admin.v1.ListComponentsResponse.components:type_name -> interlock.admin.v1.ComponentStatus
-	50, // 24: interlock.admin.v1.IssueTokenRequest.life:type_name -> google.protobuf.Duration
-	51, // 25: interlock.admin.v1.IssueTokenResponse.token:type_name -> interlock.admin.v1.Token
-	52, // 26: interlock.admin.v1.ListPrincipalsResponse.principals:type_name -> interlock.admin.v1.Principal
-	53, // 27: interlock.admin.v1.right:extendee -> google.protobuf.MethodOptions
-	0,  // 28: interlock.admin.v1.AdminService.Status:input_type -> interlock.admin.v1.StatusRequest
-	3,  // 29: interlock.admin.v1.AdminService.ListActions:input_type -> interlock.admin.v1.ListActionsRequest
-	5,  // 30: interlock.admin.v1.AdminService.GetAction:input_type -> interlock.admin.v1.GetActionRequest
-	7,  // 31: interlock.admin.v1.AdminService.Approve:input_type -> interlock.admin.v1.ApproveRequest
-	9,  // 32: interlock.admin.v1.AdminService.Reject:input_type -> interlock.admin.v1.RejectRequest
-	11, // 33: interlock.admin.v1.AdminService.Stop:input_type -> interlock.admin.v1.StopRequest
-	13, // 34: interlock.admin.v1.AdminService.Rearm:input_type -> interlock.admin.v1.RearmRequest
-	15, // 35: interlock.admin.v1.AdminService.Panic:input_type -> interlock.admin.v1.PanicRequest
-	17, // 36: interlock.admin.v1.AdminService.ListAudit:input_type -> interlock.admin.v1.ListAuditRequest
-	19, // 37: interlock.admin.v1.AdminService.SignCheckpoint:input_type -> interlock.admin.v1.SignCheckpointRequest
-	21, // 38: interlock.admin.v1.AdminService.Purge:input_type -> interlock.admin.v1.PurgeRequest
-	23, // 39: interlock.admin.v1.AdminService.RegisterComponent:input_type -> interlock.admin.v1.RegisterComponentRequest
-	25, // 40: interlock.admin.v1.AdminService.PromoteComponent:input_type -> interlock.admin.v1.PromoteComponentRequest
-	27, // 41: interlock.admin.v1.AdminService.DemoteComponent:input_type -> interlock.admin.v1.DemoteComponentRequest
-	29, // 42: interlock.admin.v1.AdminService.RemoveComponent:input_type -> interlock.admin.v1.RemoveComponentRequest
-	31, // 43: interlock.admin.v1.AdminService.ListComponents:input_type -> interlock.admin.v1.ListComponentsRequest
-	33, // 44: interlock.admin.v1.AdminService.IssueToken:input_type -> interlock.admin.v1.IssueTokenRequest
-	35, // 45: interlock.admin.v1.AdminService.RevokeTokens:input_type -> interlock.admin.v1.RevokeTokensRequest
-	37, // 46: interlock.admin.v1.AdminService.ListPrincipals:input_type -> interlock.admin.v1.ListPrincipalsRequest
-	1,  // 47: interlock.admin.v1.AdminService.Status:output_type -> interlock.admin.v1.StatusResponse
-	4,  // 48: interlock.admin.v1.AdminService.ListActions:output_type -> interlock.admin.v1.ListActionsResponse
-	6,  // 49: interlock.admin.v1.AdminService.GetAction:output_type -> interlock.admin.v1.GetActionResponse
-	8,  // 50: interlock.admin.v1.AdminService.Approve:output_type -> interlock.admin.v1.ApproveResponse
-	10, // 51: interlock.admin.v1.AdminService.Reject:output_type -> interlock.admin.v1.RejectResponse
-	12, // 52: interlock.admin.v1.AdminService.Stop:output_type -> interlock.admin.v1.StopResponse
-	14, // 53: interlock.admin.v1.AdminService.Rearm:output_type -> interlock.admin.v1.RearmResponse
-	16, // 54: interlock.admin.v1.AdminService.Panic:output_type -> interlock.admin.v1.PanicResponse
-	18, // 55: interlock.admin.v1.AdminService.ListAudit:output_type -> interlock.admin.v1.ListAuditResponse
-	20, // 56: interlock.admin.v1.AdminService.SignCheckpoint:output_type -> interlock.admin.v1.SignCheckpointResponse
-	22, // 57: interlock.admin.v1.AdminService.Purge:output_type -> interlock.admin.v1.PurgeResponse
-	24, // 58: interlock.admin.v1.AdminService.RegisterComponent:output_type -> interlock.admin.v1.RegisterComponentResponse
-	26, // 59: interlock.admin.v1.AdminService.PromoteComponent:output_type -> interlock.admin.v1.PromoteComponentResponse
-	28, // 60: interlock.admin.v1.AdminService.DemoteComponent:output_type -> interlock.admin.v1.DemoteComponentResponse
-	30, // 61: interlock.admin.v1.AdminService.RemoveComponent:output_type -> interlock.admin.v1.RemoveComponentResponse
-	32, // 62: interlock.admin.v1.AdminService.ListComponents:output_type -> interlock.admin.v1.ListComponentsResponse
-	34, // 63: interlock.admin.v1.AdminService.IssueToken:output_type -> interlock.admin.v1.IssueTokenResponse
-	36, // 64: interlock.admin.v1.AdminService.RevokeTokens:output_type -> interlock.admin.v1.RevokeTokensResponse
-	38, // 65: interlock.admin.v1.AdminService.ListPrincipals:output_type -> interlock.admin.v1.ListPrincipalsResponse
-	47, // [47:66] is the sub-list for method output_type
-	28, // [28:47] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	27, // [27:28] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	41, // 3: interlock.admin.v1.ComponentStatus.leases:type_name -> interlock.adapter.v1.Lease
+	42, // 4: interlock.admin.v1.ListActionsRequest.states:type_name -> interlock.gate.v1.ActionState
+	43, // 5: interlock.admin.v1.ListActionsResponse.actions:type_name -> interlock.gate.v1.Action
+	43, // 6: interlock.admin.v1.GetActionResponse.action:type_name -> interlock.gate.v1.Action
+	43, // 7: interlock.admin.v1.ApproveResponse.action:type_name -> interlock.gate.v1.Action
+	43, // 8: interlock.admin.v1.RejectResponse.action:type_name -> interlock.gate.v1.Action
+	44, // 9: interlock.admin.v1.StopRequest.scope:type_name -> interlock.admin.v1.StopScope
+	39, // 10: interlock.admin.v1.StopResponse.stop:type_name -> interlock.admin.v1.Stop
+	39, // 11: interlock.admin.v1.RearmResponse.stop:type_name -> interlock.admin.v1.Stop
+	39, // 12: interlock.admin.v1.RearmResponse.remaining:type_name -> interlock.admin.v1.Stop
+	45, // 13: interlock.admin.v1.ListAuditRequest.filter:type_name -> interlock.admin.v1.AuditFilter
+	46, // 14: interlock.admin.v1.ListAuditResponse.records:type_name -> interlock.admin.v1.Record
+	47, // 15: interlock.admin.v1.ListAuditResponse.head:type_name -> interlock.admin.v1.Head
+	47, // 16: interlock.admin.v1.ListAuditResponse.archived:type_name -> interlock.admin.v1.Head
+	48, // 17: interlock.admin.v1.SignCheckpointResponse.checkpoint:type_name -> interlock.admin.v1.Checkpoint
+	49, // 18: interlock.admin.v1.PurgeRequest.before:type_name -> google.protobuf.Timestamp
+	50, // 19: interlock.admin.v1.PurgeRequest.cursor:type_name -> interlock.admin.v1.PurgeCursor
+	50, // 20: interlock.admin.v1.PurgeResponse.cursor:type_name -> interlock.admin.v1.PurgeCursor
+	40, // 21: interlock.admin.v1.RegisterComponentResponse.component:type_name -> interlock.admin.v1.Component
+	40, // 22: interlock.admin.v1.PromoteComponentResponse.component:type_name -> interlock.admin.v1.Component
+	40, // 23: interlock.admin.v1.DemoteComponentResponse.component:type_name -> interlock.admin.v1.Component
+	2,  // 24: interlock.admin.v1.ListComponentsResponse.components:type_name -> interlock.admin.v1.ComponentStatus
+	51, // 25: interlock.admin.v1.IssueTokenRequest.life:type_name -> google.protobuf.Duration
+	52, // 26: interlock.admin.v1.IssueTokenResponse.token:type_name -> interlock.admin.v1.Token
+	53, // 27: interlock.admin.v1.ListPrincipalsResponse.principals:type_name -> interlock.admin.v1.Principal
+	54, // 28: interlock.admin.v1.right:extendee -> google.protobuf.MethodOptions
+	0,  // 29: interlock.admin.v1.AdminService.Status:input_type -> interlock.admin.v1.StatusRequest
+	3,  // 30: interlock.admin.v1.AdminService.ListActions:input_type -> interlock.admin.v1.ListActionsRequest
+	5,  // 31: interlock.admin.v1.AdminService.GetAction:input_type -> interlock.admin.v1.GetActionRequest
+	7,  // 32: interlock.admin.v1.AdminService.Approve:input_type -> interlock.admin.v1.ApproveRequest
+	9,  // 33: interlock.admin.v1.AdminService.Reject:input_type -> interlock.admin.v1.RejectRequest
+	11, // 34: interlock.admin.v1.AdminService.Stop:input_type -> interlock.admin.v1.StopRequest
+	13, // 35: interlock.admin.v1.AdminService.Rearm:input_type -> interlock.admin.v1.RearmRequest
+	15, // 36: interlock.admin.v1.AdminService.Panic:input_type -> interlock.admin.v1.PanicRequest
+	17, // 37: interlock.admin.v1.AdminService.ListAudit:input_type -> interlock.admin.v1.ListAuditRequest
+	19, // 38: interlock.admin.v1.AdminService.SignCheckpoint:input_type -> interlock.admin.v1.SignCheckpointRequest
+	21, // 39: interlock.admin.v1.AdminService.Purge:input_type -> interlock.admin.v1.PurgeRequest
+	23, // 40: interlock.admin.v1.AdminService.RegisterComponent:input_type -> interlock.admin.v1.RegisterComponentRequest
+	25, // 41: interlock.admin.v1.AdminService.PromoteComponent:input_type -> interlock.admin.v1.PromoteComponentRequest
+	27, // 42: interlock.admin.v1.AdminService.DemoteComponent:input_type -> interlock.admin.v1.DemoteComponentRequest
+	29, // 43: interlock.admin.v1.AdminService.RemoveComponent:input_type -> interlock.admin.v1.RemoveComponentRequest
+	31, // 44: interlock.admin.v1.AdminService.ListComponents:input_type -> interlock.admin.v1.ListComponentsRequest
+	33, // 45: interlock.admin.v1.AdminService.IssueToken:input_type -> interlock.admin.v1.IssueTokenRequest
+	35, // 46: interlock.admin.v1.AdminService.RevokeTokens:input_type -> interlock.admin.v1.RevokeTokensRequest
+	37, // 47: interlock.admin.v1.AdminService.ListPrincipals:input_type -> interlock.admin.v1.ListPrincipalsRequest
+	1,  // 48: interlock.admin.v1.AdminService.Status:output_type -> interlock.admin.v1.StatusResponse
+	4,  // 49: interlock.admin.v1.AdminService.ListActions:output_type -> interlock.admin.v1.ListActionsResponse
+	6,  // 50: interlock.admin.v1.AdminService.GetAction:output_type -> interlock.admin.v1.GetActionResponse
+	8,  // 51: interlock.admin.v1.AdminService.Approve:output_type -> interlock.admin.v1.ApproveResponse
+	10, // 52: interlock.admin.v1.AdminService.Reject:output_type -> interlock.admin.v1.RejectResponse
+	12, // 53: interlock.admin.v1.AdminService.Stop:output_type -> interlock.admin.v1.StopResponse
+	14, // 54: interlock.admin.v1.AdminService.Rearm:output_type -> interlock.admin.v1.RearmResponse
+	16, // 55: interlock.admin.v1.AdminService.Panic:output_type -> interlock.admin.v1.PanicResponse
+	18, // 56: interlock.admin.v1.AdminService.ListAudit:output_type -> interlock.admin.v1.ListAuditResponse
+	20, // 57: interlock.admin.v1.AdminService.SignCheckpoint:output_type -> interlock.admin.v1.SignCheckpointResponse
+	22, // 58: interlock.admin.v1.AdminService.Purge:output_type -> interlock.admin.v1.PurgeResponse
+	24, // 59: interlock.admin.v1.AdminService.RegisterComponent:output_type -> interlock.admin.v1.RegisterComponentResponse
+	26, // 60: interlock.admin.v1.AdminService.PromoteComponent:output_type -> interlock.admin.v1.PromoteComponentResponse
+	28, // 61: interlock.admin.v1.AdminService.DemoteComponent:output_type -> interlock.admin.v1.DemoteComponentResponse
+	30, // 62: interlock.admin.v1.AdminService.RemoveComponent:output_type -> interlock.admin.v1.RemoveComponentResponse
+	32, // 63: interlock.admin.v1.AdminService.ListComponents:output_type -> interlock.admin.v1.ListComponentsResponse
+	34, // 64: interlock.admin.v1.AdminService.IssueToken:output_type -> interlock.admin.v1.IssueTokenResponse
+	36, // 65: interlock.admin.v1.AdminService.RevokeTokens:output_type -> interlock.admin.v1.RevokeTokensResponse
+	38, // 66: interlock.admin.v1.AdminService.ListPrincipals:output_type -> interlock.admin.v1.ListPrincipalsResponse
+	48, // [48:67] is the sub-list for method output_type
+	29, // [29:48] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	28, // [28:29] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_interlock_admin_v1_admin_proto_init() }

@@ -95,11 +95,15 @@ func (a *Accessor) Statuses(ctx context.Context, components []*adminv1.Component
 func (a *Accessor) status(component *adminv1.Component, described *adapterv1.DescribeResponse, err error) *adminv1.ComponentStatus {
 	out := &adminv1.ComponentStatus{Component: component, Zone: a.policy.Bundle().Zone(component.GetName()).Name}
 	out.AdapterFloorUp = described.GetFloorUp()
+	served := slices.IndexFunc(described.GetComponents(), func(c *adapterv1.Component) bool { return c.GetName() == component.GetName() })
+	if served >= 0 {
+		out.Leases = described.GetComponents()[served].GetLeases()
+	}
 	switch {
 	case err != nil:
 		out.Problem = "its adapter can't be reached: " + status.Convert(err).Message()
 		return out
-	case !slices.ContainsFunc(described.GetComponents(), func(c *adapterv1.Component) bool { return c.GetName() == component.GetName() }):
+	case served < 0:
 		out.Problem = "its adapter no longer serves it"
 	case !component.GetPromoted():
 		out.Problem = "it is not promoted"

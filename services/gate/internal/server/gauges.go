@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -54,6 +55,12 @@ func gauges(p pipeline.Parts) []metrics.Gauge {
 		}},
 		{Name: "interlock.components", Description: "Promoted components, by whether their adapter can serve them", Read: func(ctx context.Context, report report) {
 			reportHealth(statuses(ctx), report)
+		}},
+		{Name: "interlock.lease.age", Unit: "s", Description: "Age of the oldest credential that adapters hold on lease", Read: func(ctx context.Context, report report) {
+			reportLeases(statuses(ctx), leaseAge, math.Max, report)
+		}},
+		{Name: "interlock.lease.remaining", Unit: "s", Description: "Time until the first lease ends; 0 while one can't be had", Read: func(ctx context.Context, report report) {
+			reportLeases(statuses(ctx), leaseRemaining, math.Min, report)
 		}},
 	}
 }

@@ -85,6 +85,7 @@ func (p Printer) Component(s *adminv1.ComponentStatus) {
 	p.Field("Status", health(s))
 	p.Field("Adapter", c.GetAdapterIdentity()+" at "+strings.Join(c.GetAddresses(), ", "))
 	p.Field("Credentials", strings.Join(c.GetCredentialReferences(), ", "))
+	p.leases(s.GetLeases(), time.Now())
 	p.Field("Added by", c.GetRegisteredBy())
 	p.Field("Demoted by", c.GetDemotedBy())
 }
