@@ -105,3 +105,20 @@ func TestCredentialCanComeFromTheEnvironmentOrBeLeftOut(t *testing.T) {
 		t.Errorf("got %q and %q", read, write)
 	}
 }
+
+func TestAFilesOldValueIsRetiredOnceNeitherCredentialHasIt(t *testing.T) {
+	dir, retired := newFolder(t), make(chan string, 8)
+	dir.write(t, "write", readSecret)
+	o := dir.open(t, fake(spelling).retiring(func(value string) { retired <- value }, nil), "", "{read: {file: read}, write: {file: write}}", adaptertest.FloorDown)
+	for _, value := range []string{readSecret, "second", "third"} {
+		dir.write(t, "read", value)
+		o.preview()
+	}
+	if got := <-retired; got != "second" {
+		t.Errorf("retired %s, which is still the write credential", got)
+	}
+	must(t, os.Remove(dir.path("write")))
+	if o.preview(); <-retired != readSecret {
+		t.Error("a removed file's value was not retired")
+	}
+}

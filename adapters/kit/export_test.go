@@ -5,11 +5,12 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/interlock/interlock/adapters/kit/internal/keyring"
 	"github.com/interlock/interlock/gen/table"
 	"github.com/interlock/interlock/internal/tool"
 )
 
-const RememberedValues = rememberedValues
+const RememberedValues = keyring.RememberedValues
 
 // Placeholders fills a system's rows with tools that the test won't call, so
 // that a new row doesn't break the kit's tests.

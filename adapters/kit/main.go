@@ -77,7 +77,7 @@ func (p *program) serve(command *cobra.Command, _ []string) error {
 	}
 	defer service.Close() //nolint:errcheck // the process is ending
 	config := service.config
-	keys, err := mtls.Files{CA: cmp.Or(p.tls.CA, config.TLS.CA), Cert: cmp.Or(p.tls.Cert, config.TLS.Cert), Key: cmp.Or(p.tls.Key, config.TLS.Key)}.Load()
+	keys, err := service.keyring.Keys(mtls.Files{CA: cmp.Or(p.tls.CA, config.TLS.CA), Cert: cmp.Or(p.tls.Cert, config.TLS.Cert), Key: cmp.Or(p.tls.Key, config.TLS.Key)})
 	if err != nil {
 		return config.Source.At("tls").Errorf("%w", err)
 	}

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"sync"
 
-	"google.golang.org/protobuf/proto"
-
-	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
+	"github.com/interlock/interlock/adapters/kit/internal/keyring"
 	"github.com/interlock/interlock/gen/table"
 	"github.com/interlock/interlock/internal/adapterconfig"
 	"github.com/interlock/interlock/internal/floor"
 	"github.com/interlock/interlock/internal/glob"
+	"github.com/interlock/interlock/internal/process"
+	"github.com/interlock/interlock/internal/settings"
 	"github.com/interlock/interlock/internal/tool"
 )
 
@@ -24,14 +24,14 @@ const maxDepth = 1000
 type Service struct {
 	config     *adapterconfig.File
 	floor      floor.Floor
-	keyring    keyring
+	keyring    *keyring.Keyring
 	components map[string]*component
 	applying   sync.Map // action id → channel that is closed when its Apply ends
 }
 
 type component struct {
 	*Connection
-	credentials adapterconfig.Credentials
+	credentials *keyring.Pair
 }
 
 // Open opens every component in the file.
@@ -39,19 +39,34 @@ func Open(adapter Adapter, config *adapterconfig.File, writeFloor floor.Floor) (
 	if config.Adapter != adapter.System {
 		return nil, config.Source.At("adapter").Errorf("is %s, but this program is the %s adapter", config.Adapter, adapter.System)
 	}
-	s := &Service{config: config, floor: writeFloor, keyring: keyring{history: map[adapterconfig.Credential][]string{}}, components: map[string]*component{}}
+	ring, err := keyring.New(config, process.Logger("interlock-"+adapter.System))
+	if err != nil {
+		return nil, err
+	}
+	s := &Service{config: config, floor: writeFloor, keyring: ring, components: map[string]*component{}}
 	for i, c := range config.Components {
-		connection, err := adapter.Open(Component{c.Name, c.Endpoint, c.CAFile, config.Source.At("components", i)})
-		if err == nil {
-			s.components[c.Name] = &component{connection, c.Credentials}
-			err = checkTools(adapter.System, connection)
-		}
-		if err != nil {
+		if err := s.open(adapter, c, config.Source.At("components", i)); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
-		s.learnSecrets(c.Credentials)
 	}
 	return s, nil
+}
+
+func (s *Service) open(adapter Adapter, c adapterconfig.Component, at settings.Value) error {
+	connection, err := adapter.Open(Component{c.Name, c.Endpoint, c.CAFile, at})
+	if err != nil {
+		return err
+	}
+	// With the floor up the keyring never hears of the write credential.
+	if s.floor.Up() {
+		c.Credentials.Write = nil
+	}
+	credentials, err := s.keyring.Add(c.Credentials, at.At("credentials"), connection.Retire, connection.Close)
+	if err != nil {
+		return err
+	}
+	s.components[c.Name] = &component{connection, credentials}
+	return checkTools(adapter.System, connection)
 }
 
 func checkTools(system string, connection *Connection) error {
@@ -70,25 +85,8 @@ func (c *Connection) tool(name string) Tool {
 	return Tool{}
 }
 
-// learnSecrets lets the redactor know the credentials before their first use.
-// One that is missing now is reported by the call that needs it.
-func (s *Service) learnSecrets(credentials adapterconfig.Credentials) {
-	_, _ = s.keyring.fetch(credentials.Read)
-	if !s.floor.Up() {
-		_, _ = s.keyring.fetch(credentials.Write)
-	}
-}
-
-// Close closes every component.
-func (s *Service) Close() error {
-	var errs []error
-	for _, c := range s.components {
-		if c.Close != nil {
-			errs = append(errs, c.Close())
-		}
-	}
-	return errors.Join(errs...)
-}
+// Close closes every component, and then revokes what Vault has issued.
+func (s *Service) Close() error { return s.keyring.Close() }
 
 // Check proves that a component can be read, and says what it found.
 func (s *Service) Check(ctx context.Context, name string) (string, error) {
@@ -96,62 +94,16 @@ func (s *Service) Check(ctx context.Context, name string) (string, error) {
 	if c == nil {
 		return "", fmt.Errorf("the adapter's file has no component %q", name)
 	}
-	call, err := s.newCall(c)
+	r := request{component: c}
+	defer r.release()
+	err := s.begin(ctx, &r)
 	var found string
 	if err == nil {
-		call.Scope = glob.Set{"*"}
-		found, err = c.Check(ctx, call)
+		r.Scope = glob.Set{"*"}
+		found, err = c.Check(ctx, r.Call)
 	}
 	if err != nil {
-		return "", errors.New(call.failure(err).GetMessage())
+		return "", errors.New(r.failure(err).GetMessage())
 	}
-	return call.clean(found), nil
-}
-
-func (s *Service) newCall(c *component) (Call, error) {
-	credential, err := s.keyring.fetch(c.credentials.Read)
-	return Call{Credential: credential, MaxBytes: s.config.Limits.ResultBytes, Redactor: s.keyring.currentRedactor()}, err
-}
-
-// request is a call from the gate that has been checked and decoded.
-type request struct {
-	Call
-	component *component
-	tool      Tool
-	args      proto.Message
-}
-
-// prepare admits a tool only if the adapter's own table gives it the effect
-// that the RPC is for.
-func (s *Service) prepare(in *adapterv1.Call, effect tool.Effect) (r request, err error) {
-	if r.component = s.components[in.GetComponent()]; r.component == nil {
-		return r, Unavailablef("the adapter's file has no component %q", in.GetComponent())
-	}
-	row, known := table.Lookup(in.GetTool())
-	if !known || row.System != s.config.Adapter || row.Effect != effect {
-		return r, Invalidf("tool: the %s adapter has no %s tool %q", s.config.Adapter, effect, in.GetTool())
-	}
-	if r.args, err = row.Decode(in.GetArgsJson(), maxDepth); err != nil {
-		return r, Invalidf("%v", err)
-	}
-	r.tool = r.component.tool(row.Name)
-	r.Call, err = s.newCall(r.component)
-	r.Scope, r.ReadScope, r.ActionID = in.GetScope(), in.GetReadScope(), in.GetActionId()
-	return r, err
-}
-
-// prepareWrite is the only way to a write credential, and the floor guards it.
-func (s *Service) prepareWrite(in *adapterv1.Call) (r request, writeCredential string, err error) {
-	if s.floor.Up() {
-		return r, "", failf(adapterv1.FailureKind_FAILURE_KIND_WRITE_FLOOR, "the adapter's own write floor is %s", s.floor)
-	}
-	if len(in.GetScope()) == 0 {
-		return r, "", OutOfScopef("the caller has no namespace in scope")
-	}
-	if r, err = s.prepare(in, tool.Mutate); err != nil {
-		return r, "", err
-	}
-	writeCredential, err = s.keyring.fetch(r.component.credentials.Write)
-	r.Redactor = s.keyring.currentRedactor()
-	return r, writeCredential, err
+	return r.clean(found), nil
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/interlock/interlock/internal/version"
 )
 
-// Describe lists the adapter's tools and components.
+// Describe lists the adapter's tools and components. Leases are first fetched
+// here or by a call, so a trial run, which no gate reaches, takes none.
 func (s *Service) Describe(context.Context, *adapterv1.DescribeRequest) (*adapterv1.DescribeResponse, error) {
 	out := &adapterv1.DescribeResponse{System: s.config.Adapter, Version: version.String(), FloorUp: s.floor.Up(), Tools: map[string]toolsv1.Effect{}}
 	for _, row := range table.Rows() {
@@ -21,18 +22,17 @@ func (s *Service) Describe(context.Context, *adapterv1.DescribeRequest) (*adapte
 		}
 	}
 	for _, c := range s.config.Components {
-		described := &adapterv1.Component{Name: c.Name}
-		for _, credential := range c.Credentials.All() {
-			described.CredentialReferences = append(described.CredentialReferences, credential.Reference())
-		}
-		out.Components = append(out.Components, described)
+		credentials := s.components[c.Name].credentials
+		credentials.Start()
+		out.Components = append(out.Components, &adapterv1.Component{Name: c.Name, CredentialReferences: c.Credentials.References(), Leases: credentials.Leases()})
 	}
 	return out, nil
 }
 
 // Read runs a Read tool.
 func (s *Service) Read(ctx context.Context, in *adapterv1.ReadRequest) (*adapterv1.ReadResponse, error) {
-	r, err := s.prepare(in.GetCall(), tool.Read)
+	r, err := s.prepare(ctx, in.GetCall(), tool.Read)
+	defer r.release()
 	var result Result
 	if err == nil {
 		result, err = r.tool.read(ctx, r.Call, r.args)
@@ -50,7 +50,8 @@ func (s *Service) Read(ctx context.Context, in *adapterv1.ReadRequest) (*adapter
 // Preview works out a change. It also proves that the write credential can be
 // had, so that the lack of one doesn't spend an approval.
 func (s *Service) Preview(ctx context.Context, in *adapterv1.PreviewRequest) (*adapterv1.PreviewResponse, error) {
-	r, _, err := s.prepareWrite(in.GetCall())
+	r, _, err := s.prepareWrite(ctx, in.GetCall())
+	defer r.release()
 	var preview *Preview
 	if err == nil {
 		preview, err = r.tool.preview(ctx, r.Call, r.args)
@@ -66,7 +67,8 @@ func (s *Service) Apply(ctx context.Context, in *adapterv1.ApplyRequest) (*adapt
 	defer s.markApplying(in.GetCall().GetActionId())()
 	ctx, cancel := context.WithDeadline(ctx, in.GetDeadline().AsTime())
 	defer cancel()
-	r, writeCredential, err := s.prepareWrite(in.GetCall())
+	r, writeCredential, err := s.prepareWrite(ctx, in.GetCall())
+	defer r.release()
 	if err == nil && ctx.Err() != nil {
 		err = Unavailablef("the change was cancelled, or its deadline had passed, before the adapter began it")
 	}
@@ -89,7 +91,8 @@ func (s *Service) Apply(ctx context.Context, in *adapterv1.ApplyRequest) (*adapt
 // Observe reads the state after a change. It works with the floor up, so that
 // a restart doesn't prevent a receipt.
 func (s *Service) Observe(ctx context.Context, in *adapterv1.ObserveRequest) (*adapterv1.ObserveResponse, error) {
-	r, err := s.prepare(in.GetCall(), tool.Mutate)
+	r, err := s.prepare(ctx, in.GetCall(), tool.Mutate)
+	defer r.release()
 	if err == nil {
 		err = s.awaitApply(ctx, r.ActionID)
 	}

@@ -37,6 +37,7 @@ type File struct {
 	Listen     string      `yaml:"listen,omitempty"`
 	TLS        mtls.Files  `yaml:"tls,omitempty"`
 	Limits     Limits      `yaml:"limits,omitempty"`
+	Vault      *Vault      `yaml:"vault,omitempty"`
 	Components []Component `yaml:"components"`
 
 	// Source is the whole file, for errors that name a line.
@@ -58,31 +59,6 @@ type Component struct {
 	Options yaml.Node `yaml:"options,omitempty"`
 }
 
-// Credentials are separate, so that reading never needs the right to write.
-type Credentials struct {
-	Read  *Credential `yaml:"read,omitempty"`
-	Write *Credential `yaml:"write,omitempty"`
-}
-
-// All returns the credentials that are set.
-func (c Credentials) All() []*Credential {
-	return slices.DeleteFunc([]*Credential{c.Read, c.Write}, func(c *Credential) bool { return c == nil })
-}
-
-// Credential says where a secret comes from. Exactly one field is set.
-type Credential struct {
-	Env  string `yaml:"env,omitempty"`
-	File string `yaml:"file,omitempty"`
-}
-
-// Reference names the source, and never holds the secret.
-func (c *Credential) Reference() string {
-	if c.Env != "" {
-		return "env:" + c.Env
-	}
-	return "file:" + c.File
-}
-
 // Load reads and checks an adapter's file.
 func Load(path string) (*File, error) {
 	file := &File{Limits: Limits{ResultBytes: DefaultResultBytes}}
@@ -100,17 +76,34 @@ func Load(path string) (*File, error) {
 	case len(file.Components) == 0:
 		return nil, root.At("components").Errorf("must list at least one component")
 	}
+	if file.Vault != nil {
+		if err := file.Vault.prepare(root.At("vault"), file.TLS); err != nil {
+			return nil, err
+		}
+	}
 	for i := range file.Components {
-		if err := file.Components[i].prepare(root.At("components", i), file.Components[:i]); err != nil {
+		if err := file.Components[i].prepare(root.At("components", i), file.Components[:i], file.Vault); err != nil {
 			return nil, err
 		}
 	}
 	return file, nil
 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+// Variables names the environment variables that the file takes secrets from.
+func (f *File) Variables() []string {
+	var names []string
+	if f.Vault != nil && f.Vault.AppRole != nil {
+		names = append(names, f.Vault.AppRole.SecretID.Env)
+	}
+	for _, component := range f.Components {
+		for _, credential := range component.Credentials.All() {
+			names = append(names, credential.Stored().Env)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
 
-func (c *Component) prepare(at settings.Value, earlier []Component) error {
+func (c *Component) prepare(at settings.Value, earlier []Component, vault *Vault) error {
 	switch {
 	case !NamePattern.MatchString(c.Name):
 		return at.At("name").Errorf("must be %s", NameRule)
@@ -123,16 +116,7 @@ func (c *Component) prepare(at settings.Value, earlier []Component) error {
 		return at.At("endpoint").Errorf("must not hold a user or password; name their source under credentials")
 	}
 	at.Resolve(&c.CAFile)
-	for _, credential := range c.Credentials.All() {
-		if (credential.Env == "") == (credential.File == "") {
-			return at.At("credentials").Errorf("read and write each take exactly one of env and file")
-		}
-		if credential.Env != "" && !variableName.MatchString(credential.Env) {
-			return at.At("credentials").Errorf("env takes the name of a variable, without $")
-		}
-		at.Resolve(&credential.File)
-	}
-	return nil
+	return c.Credentials.prepare(at.At("credentials"), vault)
 }
 
 func holdsCredential(endpoint string) bool {

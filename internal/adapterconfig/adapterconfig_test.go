@@ -52,9 +52,9 @@ func TestMistakesNameFileLineAndKey(t *testing.T) {
 		{"name: demo", "name: ../demo", "a.yaml:4: components[0].name: must be 1 to 63"},
 		{"components:", "components:\n  - {name: demo, endpoint: x}", "a.yaml:5: components[1].name: demo is listed twice"},
 		{"https://example.com/@team/demo.git", "", "a.yaml:5: components[0].endpoint: is needed"},
-		{"{env: TOKEN}", "{}", "a.yaml:6: components[0].credentials: read and write each take exactly one"},
-		{"{env: TOKEN}", "{env: A, file: b}", "a.yaml:6: components[0].credentials: read and write each take exactly one"},
-		{"TOKEN", "$TOKEN", "a.yaml:6: components[0].credentials: env takes the name"},
+		{"{env: TOKEN}", "{}", "a.yaml:7: components[0].credentials.read: takes exactly one"},
+		{"{env: TOKEN}", "{env: A, file: b}", "a.yaml:7: components[0].credentials.read: takes exactly one"},
+		{"TOKEN", "$TOKEN", "a.yaml:7: components[0].credentials.read.env: takes the name"},
 		{"read:", "raed:", "a.yaml:7: components[0].credentials.raed: unknown key"},
 	} {
 		if _, _, err := load(t, strings.Replace(valid, c.old, c.new, 1)); err == nil || !strings.Contains(err.Error(), c.want) {

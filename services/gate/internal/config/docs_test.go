@@ -18,6 +18,8 @@ import (
 // keys returns the value of each key below path, named as docs/settings.md does.
 func keys(path string, value reflect.Value) map[string]reflect.Value {
 	switch kind := value.Kind(); {
+	case value.Type() == reflect.TypeFor[*adapterconfig.Credential](): // it has a section of its own
+		return map[string]reflect.Value{strings.TrimPrefix(path, "."): value}
 	case kind == reflect.Pointer:
 		return keys(path, reflect.Zero(value.Type().Elem()))
 	case kind == reflect.Slice:
@@ -55,6 +57,7 @@ func TestEveryKeyIsDocumentedWithItsDefault(t *testing.T) {
 	for heading, defaults := range map[string]any{
 		"interlock.yaml":    *Default(),
 		"An adapter's file": adapterconfig.File{Limits: adapterconfig.Limits{ResultBytes: adapterconfig.DefaultResultBytes}},
+		"A credential":      adapterconfig.Credential{},
 	} {
 		rows := documented(t, heading)
 		for key, value := range keys("", reflect.ValueOf(defaults)) {

@@ -102,13 +102,7 @@ func (a *adapters) restart(ctx context.Context, name, path string, running *adap
 
 // ownVariables gives an adapter its own secrets, and no other's.
 func ownVariables(file *adapterconfig.File) glob.Set {
-	variables := glob.Set{"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"}
-	for _, component := range file.Components {
-		for _, credential := range component.Credentials.All() {
-			variables = append(variables, credential.Env)
-		}
-	}
-	return variables
+	return append(glob.Set{"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"}, file.Variables()...)
 }
 
 // addresses lists the adapters by identity.
