@@ -105,6 +105,14 @@ func TestSignInByKubernetes(t *testing.T) {
 	}
 }
 
+func TestTheSecretIDIsRedactedBeforeAnyLogin(t *testing.T) {
+	const section = "vault: {address: 'http://localhost:1', approle: {role_id: r, secret_id: {file: write}}}\n"
+	o := newFolder(t).open(t, returning(writeSecret, nil).adapter(), section, "{}", adaptertest.FloorUp)
+	if got := o.read().GetResultJson(); got != `"[REDACTED]"` {
+		t.Errorf("got %s", got)
+	}
+}
+
 // A stand-in, because only Vault Enterprise has namespaces.
 func TestVaultIsSentWhatTheFileSaysAndNothingFromTheEnvironment(t *testing.T) {
 	headers := make(chan http.Header, 100)

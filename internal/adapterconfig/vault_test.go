@@ -51,6 +51,7 @@ func TestVariablesAreAllThatTheFileNames(t *testing.T) {
 
 func TestMistakesAboutVaultAndEntraNameFileLineAndKey(t *testing.T) {
 	const approle = "approle: {role_id: r, secret_id: {env: SECRET_ID}}"
+	top, _, _ := strings.Cut(withVault, "components")
 	for _, c := range []struct{ old, new, want string }{
 		{"https://vault", "vault", ":3: vault.address: must be https://HOST"},
 		{"https://vault", "ftp://vault", ":3: vault.address: must be https://HOST"},
@@ -70,7 +71,7 @@ func TestMistakesAboutVaultAndEntraNameFileLineAndKey(t *testing.T) {
 		{"namespace: team", "certificate: {name: n}", ":4: vault.certificate.path: must be a path"},
 		{"namespace: team", "certificate: {name: n, path: p, ttl: -1s}", ":4: vault.certificate.ttl: must be at least"},
 		{"vault:\n", "tls: {key_file: k}\nvault:\n  certificate: {}\n", ":4: vault.certificate: takes the place"},
-		{withVault[:strings.Index(withVault, "components")], "adapter: git\n", ":6: components[0].credentials.read.vault: needs a vault section"},
+		{top, "adapter: git\n", ":6: components[0].credentials.read.vault: needs a vault section"},
 		{"db/creds/read", "db/../read", ":10: components[0].credentials.read.vault: must be a path"},
 		{"db/creds/read", "db/%72ead", ":10: components[0].credentials.read.vault: must be a path"},
 		{"db/creds/read", "'db/read?version=1'", ":10: components[0].credentials.read.vault: must be a path"},

@@ -99,7 +99,7 @@ func (k *Keyring) keep(name string, source lease.Source, tally *lease.Tally) *le
 	return keeper
 }
 
-// httpClient follows no redirect, which would carry a secret elsewhere.
+// httpClient follows no redirect by itself, which would carry a secret elsewhere.
 func httpClient(caFile string) (_ *http.Client, err error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if caFile != "" {

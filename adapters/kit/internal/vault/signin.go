@@ -32,6 +32,7 @@ func (c *Client) SignIn(config *adapterconfig.Vault, read func(adapterconfig.Sec
 			return c.login(ctx, account.Mount, map[string]any{"role": account.Role, "jwt": jwt})
 		}
 	}
+	_, _ = read(stored) // so that the redactor knows it before the first login
 	return func(ctx context.Context) (lease.Grant, error) {
 		secret, err := read(stored)
 		if err != nil {
