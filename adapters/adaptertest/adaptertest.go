@@ -37,6 +37,8 @@ type Read struct {
 // Change is a sample call of a Mutate tool that changes a fresh system.
 type Change[S any] struct {
 	Tool, Args string
+	// ArgsFor replaces Args where they depend on the system.
+	ArgsFor func(system S) string
 	// DisturbTarget changes what the call depends on, behind the adapter's
 	// back. DisturbOther changes something that it doesn't depend on.
 	DisturbTarget, DisturbOther func(t *testing.T, system S)

@@ -16,7 +16,13 @@ const (
 
 func (s Subject[S]) checkChange(t *testing.T, sample Change[S]) {
 	claim := func(name string, check func(trial[S], Change[S])) {
-		t.Run(name, func(t *testing.T) { check(s.newTrial(t, FloorDown, sample.Tool, sample.Args), sample) })
+		t.Run(name, func(t *testing.T) {
+			r := s.newTrial(t, FloorDown, sample.Tool, sample.Args)
+			if sample.ArgsFor != nil {
+				r.call.ArgsJson = sample.ArgsFor(r.system)
+			}
+			check(r, sample)
+		})
 	}
 	claim("previews without effect, the same each time", trial[S].previewIsStable)
 	claim("is refused as a Read", trial[S].refusedAsRead)
@@ -99,7 +105,9 @@ func (r trial[S]) observedOnceApplied(Change[S]) {
 		r.t.Skip("the preview says that the change can't be read back")
 	}
 	untouched := r.staysUntouched()
-	if state := r.observe(preview, "").GetStateJson(); state == preview.GetAfterJson() {
+	early := r.Observe(r.call, preview.GetBeforeJson(), "")
+	r.wantSuccess("Observe", early.GetFailure())
+	if state := early.GetStateJson(); state == preview.GetAfterJson() {
 		r.t.Errorf("the expected state was observed before Apply: %s", state)
 	}
 	untouched()
@@ -156,8 +164,10 @@ func (r trial[S]) apply(preview *adapterv1.Preview) (result string) {
 	if response.GetStatus() != adapterv1.ApplyStatus_APPLY_STATUS_APPLIED {
 		r.t.Fatalf("Apply gives %v", response)
 	}
-	if r.fingerprint() == before {
-		r.t.Error("Apply reports a change that doesn't show in the fingerprint")
+	for bound := time.Now().Add(convergenceBound); r.fingerprint() == before; time.Sleep(convergencePause) {
+		if time.Now().After(bound) {
+			r.t.Fatal("Apply reports a change that doesn't show in the fingerprint")
+		}
 	}
 	return response.GetResultJson()
 }

@@ -3,9 +3,8 @@ package adaptertest
 import (
 	"testing"
 
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/types/dynamicpb"
+	"google.golang.org/protobuf/reflect/protoregistry"
 
 	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
 	"github.com/interlock/interlock/gen/table"
@@ -47,8 +46,9 @@ func checkPreview(t *testing.T, name string, preview *adapterv1.Preview) {
 
 func checkShape(t *testing.T, shape protoreflect.MessageDescriptor, text string) {
 	t.Helper()
-	message := dynamicpb.NewMessage(shape)
-	if err := protojson.Unmarshal([]byte(text), message); err != nil || tool.Complete(message) != text {
+	messageType, err := protoregistry.GlobalTypes.FindMessageByName(shape.FullName())
+	must(t, err)
+	if message, err := (tool.Row{Args: messageType.Zero().Interface()}).Decode(text, maxDepth); err != nil || tool.Complete(message) != text {
 		t.Errorf("%q is not a complete %s: %v", text, shape.Name(), err)
 	}
 }

@@ -114,6 +114,15 @@ type Trail struct {
 	Result json.RawMessage
 }
 
+// DecodeBefore reads the state before into the tool's state message.
+func (t Trail) DecodeBefore(into proto.Message) error {
+	state, err := tool.Row{Args: into}.Decode(string(t.Before), maxDepth)
+	if err == nil {
+		proto.Merge(into, state)
+	}
+	return err
+}
+
 // Observation is the state after a change.
 type Observation struct {
 	// State is the tool's state message, to be compared with [Preview.After].

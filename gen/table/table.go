@@ -7,6 +7,7 @@ package table
 import (
 	embed "embed"
 	v1 "github.com/interlock/interlock/gen/interlock/tools/git/v1"
+	v12 "github.com/interlock/interlock/gen/interlock/tools/postgres/v1"
 	v11 "github.com/interlock/interlock/gen/interlock/tools/v1"
 	tool "github.com/interlock/interlock/internal/tool"
 )
@@ -20,6 +21,13 @@ var rows = [...]tool.Row{
 	{Name: "git_read_file", Effect: tool.Read, System: "git", Args: (*v1.ReadFile)(nil)},
 	{Name: "git_commit", Effect: tool.Mutate, System: "git", Args: (*v1.Commit)(nil), NamespaceField: "branch", ShownBy: "git_read_file"},
 	{Name: "git_delete_branch", Effect: tool.Mutate, Class: v11.ApprovalClass_APPROVAL_CLASS_DELETE_DATA, System: "git", Args: (*v1.DeleteBranch)(nil), NamespaceField: "branch", ShownBy: "git_log"},
+	{Name: "postgres_activity", Effect: tool.Read, System: "postgres", Args: (*v12.Activity)(nil)},
+	{Name: "postgres_explain", Effect: tool.Read, System: "postgres", Args: (*v12.Explain)(nil)},
+	{Name: "postgres_query", Effect: tool.Read, System: "postgres", Args: (*v12.Query)(nil)},
+	{Name: "postgres_schema", Effect: tool.Read, System: "postgres", Args: (*v12.Schema)(nil)},
+	{Name: "postgres_cancel", Effect: tool.Mutate, System: "postgres", Args: (*v12.Cancel)(nil), ShownBy: "postgres_activity"},
+	{Name: "postgres_ddl", Effect: tool.Mutate, Class: v11.ApprovalClass_APPROVAL_CLASS_CHANGE_SCHEMA, System: "postgres", Args: (*v12.Ddl)(nil), ShownBy: "postgres_schema"},
+	{Name: "postgres_write", Effect: tool.Mutate, System: "postgres", Args: (*v12.Write)(nil), ShownBy: "postgres_query"},
 }
 
 // Rows returns every tool.

@@ -16,6 +16,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	toolsv1 "github.com/interlock/interlock/gen/interlock/tools/v1"
 )
 
 // longestFullyReported bounds the arguments that are searched for more than one
@@ -118,6 +120,9 @@ func (d decoder) field(m protoreflect.Message, field protoreflect.FieldDescripto
 
 func (d decoder) value(field protoreflect.FieldDescriptor, empty protoreflect.Value) (protoreflect.Value, error) {
 	if field.Kind() == protoreflect.MessageKind {
+		if free, ok := empty.Message().Interface().(*toolsv1.JSON); ok {
+			return empty, d.anyValue(free)
+		}
 		return empty, d.message(empty.Message())
 	}
 	token, err := d.token()
@@ -145,6 +150,28 @@ func (d decoder) value(field protoreflect.FieldDescriptor, empty protoreflect.Va
 	default:
 		return empty, d.errorf("has a type that tools can't use")
 	}
+}
+
+func (d decoder) anyValue(into *toolsv1.JSON) error {
+	value, err := d.ReadValue()
+	if err == nil {
+		value = value.Clone()
+		err = value.Format(jsontext.ReorderRawObjects(true)) // also finds a name that is given twice
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return d.errorf("not valid JSON: %v", syntax.Err)
+	}
+	for inner := jsontext.NewDecoder(bytes.NewBuffer(value)); value.Kind() == '[' || value.Kind() == '{'; {
+		if _, err := inner.ReadToken(); err != nil {
+			break
+		} else if d.StackDepth()+inner.StackDepth() > d.maxDepth {
+			return d.errorf("nested more than %d levels deep", d.maxDepth)
+		}
+	}
+	if value.Kind() != 'n' {
+		into.Text = string(value)
+	}
+	return err
 }
 
 // integer never passes through a float, so every value stays exact.

@@ -1,11 +1,14 @@
 package tool
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	toolsv1 "github.com/interlock/interlock/gen/interlock/tools/v1"
 )
 
 // Canonical writes arguments as JSON with the fields that are set, in the
@@ -47,6 +50,9 @@ func appendMessage(out []byte, m protoreflect.Message, complete bool) []byte {
 func appendValue(out []byte, value protoreflect.Value, complete bool) []byte {
 	switch v := value.Interface().(type) {
 	case protoreflect.Message:
+		if free, ok := v.Interface().(*toolsv1.JSON); ok {
+			return append(out, cmp.Or(free.GetText(), "null")...)
+		}
 		return appendMessage(out, v, complete)
 	case protoreflect.List:
 		out = append(out, '[')

@@ -2,3 +2,5 @@
 settings:
   git_mass_deletion:
     max_files: 20
+  postgres_many_rows:
+    max_rows: 100

@@ -39,7 +39,9 @@ func writeFieldTable(g *protogen.GeneratedFile, heading string, message *protoge
 func writeFieldRows(g *protogen.GeneratedFile, prefix string, message *protogen.Message) {
 	for _, field := range message.Fields {
 		name, kind := prefix+field.Desc.TextName(), field.Desc.Kind().String()
-		if field.Message != nil {
+		if isAnyJSON(field) {
+			kind = "any"
+		} else if field.Message != nil {
 			kind = "object"
 		}
 		if field.Desc.IsList() {
@@ -49,7 +51,7 @@ func writeFieldRows(g *protogen.GeneratedFile, prefix string, message *protogen.
 			kind += ", required"
 		}
 		g.P("| `", name, "` | ", kind, " | ", prose(field.Comments), " |")
-		if field.Message != nil {
+		if field.Message != nil && !isAnyJSON(field) {
 			writeFieldRows(g, name+".", field.Message)
 		}
 	}

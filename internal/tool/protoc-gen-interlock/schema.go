@@ -13,7 +13,7 @@ import (
 
 // schema is the plain subset of JSON Schema that every model API accepts.
 type schema struct {
-	Type                 string             `json:"type"`
+	Type                 string             `json:"type,omitempty"`
 	Description          string             `json:"description,omitempty"`
 	Properties           map[string]*schema `json:"properties,omitzero"`
 	Required             []string           `json:"required,omitempty"`
@@ -80,11 +80,17 @@ func valueSchema(field *protogen.Field) (*schema, error) {
 		return &schema{Type: "integer", Minimum: new(0), Maximum: rules(field).GetUint32().GetLte()}, nil
 	case kind == protoreflect.Int64Kind:
 		return &schema{Type: "integer"}, nil
+	case isAnyJSON(field):
+		return &schema{}, nil
 	case kind == protoreflect.MessageKind && !field.Desc.IsMap():
 		return messageSchema(field.Message)
 	default:
 		return nil, fmt.Errorf("%s: a tool's fields are string, bool, uint32, int64, messages, or lists of those", field.Desc.FullName())
 	}
+}
+
+func isAnyJSON(field *protogen.Field) bool {
+	return field.Message != nil && field.Message.Desc.FullName() == "interlock.tools.v1.JSON"
 }
 
 func rules(field *protogen.Field) *validate.FieldRules {

@@ -253,6 +253,53 @@ func (x *Tool) GetFacts() string {
 	return ""
 }
 
+// Any JSON value. In arguments and state it stands as that value itself, with
+// every digit of its numbers.
+type JSON struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Compact. Empty means null.
+	Text          string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JSON) Reset() {
+	*x = JSON{}
+	mi := &file_interlock_tools_v1_options_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JSON) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JSON) ProtoMessage() {}
+
+func (x *JSON) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_tools_v1_options_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JSON.ProtoReflect.Descriptor instead.
+func (*JSON) Descriptor() ([]byte, []int) {
+	return file_interlock_tools_v1_options_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *JSON) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 var file_interlock_tools_v1_options_proto_extTypes = []protoimpl.ExtensionInfo{
 	{
 		ExtendedType:  (*descriptorpb.MessageOptions)(nil),
@@ -301,7 +348,9 @@ const file_interlock_tools_v1_options_proto_rawDesc = "" +
 	"\vdescription\x18\x04 \x01(\tR\vdescription\x12\x19\n" +
 	"\bshown_by\x18\x05 \x01(\tR\ashownBy\x12\x14\n" +
 	"\x05state\x18\x06 \x01(\tR\x05state\x12\x14\n" +
-	"\x05facts\x18\a \x01(\tR\x05facts*D\n" +
+	"\x05facts\x18\a \x01(\tR\x05facts\"\x1a\n" +
+	"\x04JSON\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text*D\n" +
 	"\x06Effect\x12\x16\n" +
 	"\x12EFFECT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vEFFECT_READ\x10\x01\x12\x11\n" +
@@ -337,19 +386,20 @@ func file_interlock_tools_v1_options_proto_rawDescGZIP() []byte {
 }
 
 var file_interlock_tools_v1_options_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_interlock_tools_v1_options_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
+var file_interlock_tools_v1_options_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_interlock_tools_v1_options_proto_goTypes = []any{
 	(Effect)(0),                         // 0: interlock.tools.v1.Effect
 	(ApprovalClass)(0),                  // 1: interlock.tools.v1.ApprovalClass
 	(*Tool)(nil),                        // 2: interlock.tools.v1.Tool
-	(*descriptorpb.MessageOptions)(nil), // 3: google.protobuf.MessageOptions
-	(*descriptorpb.FieldOptions)(nil),   // 4: google.protobuf.FieldOptions
+	(*JSON)(nil),                        // 3: interlock.tools.v1.JSON
+	(*descriptorpb.MessageOptions)(nil), // 4: google.protobuf.MessageOptions
+	(*descriptorpb.FieldOptions)(nil),   // 5: google.protobuf.FieldOptions
 }
 var file_interlock_tools_v1_options_proto_depIdxs = []int32{
 	0, // 0: interlock.tools.v1.Tool.effect:type_name -> interlock.tools.v1.Effect
 	1, // 1: interlock.tools.v1.Tool.approval_class:type_name -> interlock.tools.v1.ApprovalClass
-	3, // 2: interlock.tools.v1.tool:extendee -> google.protobuf.MessageOptions
-	4, // 3: interlock.tools.v1.namespace:extendee -> google.protobuf.FieldOptions
+	4, // 2: interlock.tools.v1.tool:extendee -> google.protobuf.MessageOptions
+	5, // 3: interlock.tools.v1.namespace:extendee -> google.protobuf.FieldOptions
 	2, // 4: interlock.tools.v1.tool:type_name -> interlock.tools.v1.Tool
 	5, // [5:5] is the sub-list for method output_type
 	5, // [5:5] is the sub-list for method input_type
@@ -369,7 +419,7 @@ func file_interlock_tools_v1_options_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_tools_v1_options_proto_rawDesc), len(file_interlock_tools_v1_options_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   1,
+			NumMessages:   2,
 			NumExtensions: 2,
 			NumServices:   0,
 		},

@@ -3,14 +3,12 @@ package cli
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
-	"github.com/interlock/interlock/internal/adapterconfig"
 	"github.com/interlock/interlock/services/gate/internal/config"
 	"github.com/interlock/interlock/services/gate/internal/install"
 	"github.com/interlock/interlock/services/gate/internal/policy"
@@ -30,60 +28,6 @@ func (a *app) initCommand() *cobra.Command {
 			return nil
 		},
 	}
-}
-
-func (a *app) connectCommand() *cobra.Command {
-	var (
-		dir, caFile string
-		credential  adapterconfig.Credential
-		readers     []string
-	)
-	git := &cobra.Command{
-		Use: "git NAME PATH|URL", Short: "Add a Git repository, read-only", Args: takes(2, 2),
-		RunE: func(command *cobra.Command, args []string) error {
-			component := adapterconfig.Component{Name: args[0], Endpoint: args[1], CAFile: caFile}
-			paths := []*string{&component.CAFile, &credential.File}
-			remote := strings.Contains(component.Endpoint, ":")
-			if !remote {
-				paths = append(paths, &component.Endpoint)
-			}
-			if err := makeAbsolute(paths...); err != nil {
-				return err
-			}
-			if credential != (adapterconfig.Credential{}) {
-				component.Credentials.Read = &credential
-			}
-			found, err := install.Dir(dir).Connect(command.Context(), "git", component, readers)
-			if err != nil {
-				return err
-			}
-			a.print.Say("Connected %s", found)
-			a.print.Say("%s may read it, and nobody may change it. A running gate takes it up within a second.", strings.Join(readers, ", "))
-			if remote {
-				a.print.Say("Its token needs only the right to read this one repository's contents.")
-			}
-			if credential.Env != "" {
-				a.print.Say("`interlock up` needs %s in its environment.", credential.Env)
-			}
-			return nil
-		},
-	}
-	git.Flags().StringVar(&dir, "dir", ".", "the install's folder")
-	git.Flags().StringVar(&credential.Env, "credential-env", "", "the variable that holds a read-only token")
-	git.Flags().StringVar(&credential.File, "credential-file", "", "the file that holds a read-only token")
-	git.Flags().StringVar(&caFile, "ca-file", "", "the CA of the server's certificate")
-	git.Flags().StringSliceVar(&readers, "for", []string{"agent:demo"}, "who may read it")
-	git.MarkFlagsMutuallyExclusive("credential-env", "credential-file")
-	return group("connect", "Add one of your own systems to an install, read-only", git)
-}
-
-func makeAbsolute(paths ...*string) (err error) {
-	for _, path := range paths {
-		if *path != "" && err == nil {
-			*path, err = filepath.Abs(*path)
-		}
-	}
-	return err
 }
 
 func (a *app) policyCommand() *cobra.Command {

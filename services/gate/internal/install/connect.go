@@ -84,3 +84,21 @@ func (d Dir) checkUnclaimed(component adapterconfig.Component) error {
 	}
 	return nil
 }
+
+// KeepCredential writes a component's read credential to a new file that only its owner can read.
+func (d Dir) KeepCredential(component, value string) (path string, _ error) {
+	if _, err := d.Config(); err != nil {
+		return "", err
+	}
+	if err := d.checkUnclaimed(adapterconfig.Component{Name: component}); err != nil {
+		return "", err
+	}
+	path = d.Path("credentials", component+"-read")
+	if _, err := os.Lstat(path); err == nil {
+		return "", fmt.Errorf("%s exists already; remove it, or choose another name", path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	return path, WriteFile(path, []byte(value+"\n"))
+}

@@ -137,7 +137,7 @@ func (list shapes) only() *shape {
 // another release may leave one out, which would silence the rule.
 func (s *shape) demand(term *ast.Term, built *needs) error {
 	switch {
-	case !s.read:
+	case !s.read, s.kind == "" && term != nil:
 		return nil
 	case term == nil || ast.ValueName(term.Value) != s.kind:
 		return fmt.Errorf("a rule reads %s, but the adapter gave no %s there", s.name, s.kind)

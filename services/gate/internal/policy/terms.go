@@ -2,6 +2,7 @@ package policy
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"strings"
 	"sync"
@@ -10,6 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/open-policy-agent/opa/v1/ast"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	toolsv1 "github.com/interlock/interlock/gen/interlock/tools/v1"
 )
 
 var everything = &needs{whole: true}
@@ -61,6 +64,10 @@ func messageTerm(m protoreflect.Message, n *needs) *ast.Term {
 func valueTerm(value protoreflect.Value, n *needs) *ast.Term {
 	switch v := value.Interface().(type) {
 	case protoreflect.Message:
+		if free, ok := v.Interface().(*toolsv1.JSON); ok {
+			term, _ := jsonTerm(cmp.Or(free.GetText(), "null"), n) // it was checked as it was decoded
+			return term
+		}
 		return messageTerm(v, n)
 	case protoreflect.List:
 		terms := make([]*ast.Term, v.Len())

@@ -81,6 +81,16 @@ func (p Printer) result(text string) {
 	if all == nil && text != "{}" {
 		p.Field("Result", text)
 	}
+	var grid struct {
+		Columns []string           `json:"columns"`
+		Rows    [][]jsontext.Value `json:"rows"`
+		Cursor  string             `json:"cursor"`
+	}
+	if json.Unmarshal([]byte(text), &grid) == nil && grid.Columns != nil && grid.Rows != nil {
+		p.grid(grid.Columns, grid.Rows)
+		p.Field("cursor", grid.Cursor)
+		return
+	}
 	for _, m := range all {
 		var items []jsontext.Value
 		switch value := plainText(m.value); {
@@ -94,6 +104,16 @@ func (p Printer) result(text string) {
 			p.Field(m.name, value)
 		}
 	}
+}
+
+func (p Printer) grid(columns []string, values [][]jsontext.Value) {
+	rows := make([][]string, len(values))
+	for i, row := range values {
+		for _, value := range row[:min(len(row), len(columns))] {
+			rows[i] = append(rows[i], plainText(value))
+		}
+	}
+	p.Table("rows", columns, rows)
 }
 
 func (p Printer) rows(what string, objects []jsontext.Value) {
