@@ -40,7 +40,7 @@ func TestFortyBadRowsAreShownApprovedVerifiedAndUndone(t *testing.T) {
 	install.Edit(harness.PolicyData, "mutations:\n", "mutations:\n  postgres_write: {approval: required}\n")
 	gate := install.Up(harness.FullMode)
 	gate.Agent.Run("call", "orders", "postgres_query", `{"sql": "SELECT * FROM orders WHERE id = $1", "params": [7]}`).Want(0, "id  status  card", "7   bad     [REDACTED]")
-	wantRefusal(t, gate.Agent.Call("orders", "postgres_write", `{"sql": "DELETE FROM orders"}`), gatev1.Code_CODE_POLICY)
+	wantRefusal(t, gate.Agent.Call("orders", "postgres_write", `{"sql": "UPDATE orders SET status = ''"}`), gatev1.Code_CODE_POLICY)
 
 	const fix = `{"sql": "UPDATE orders SET status = 'paid' WHERE status = 'bad'", "expect_rows": 40}`
 	approveAndResume := func(proposed *gatev1.ProposeResponse, meanwhile string) harness.Result {

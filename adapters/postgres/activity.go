@@ -15,7 +15,7 @@ const otherSessions = " FROM pg_stat_activity WHERE datname = current_database()
 
 // statementText selects a session's statement, unless that could quote what the caller may not see.
 func (s *session) statementText(scope glob.Set) (expression string, shown bool) {
-	if !scope.All() || len(s.options.MaskedColumns) > 0 {
+	if !s.seesAll(scope) {
 		return "'" + redact.Mark + "'", false
 	}
 	// A statement that sets a password has it in its text.

@@ -18,14 +18,17 @@ type relation struct {
 	OID                uint32
 	Schema, Name, Kind string
 	// View is the query of a view that didn't come with the server.
-	View string
+	View        string
+	HasChildren bool
 }
 
 func (r *relation) name() syntax.Name { return syntax.Name{Schema: r.Schema, Name: r.Name} }
 
+// Lists stand in subqueries here and in effects.go. The planner then can't see their
+// length, and so keeps one plan instead of making one for each call.
 const relationsQuery = `SELECT written, c.oid, (SELECT nspname FROM pg_namespace WHERE oid = relnamespace), relname, relkind::text,
-	CASE WHEN relkind IN ('v', 'm') AND c.oid >= ` + firstUserOID + ` THEN pg_get_viewdef(c.oid) ELSE '' END
-	FROM unnest($1::text[]) written, LATERAL (SELECT * FROM pg_class WHERE oid = to_regclass(written) OFFSET 0) c`
+	CASE WHEN relkind IN ('v', 'm') AND c.oid >= ` + firstUserOID + ` THEN pg_get_viewdef(c.oid) ELSE '' END, relhassubclass
+	FROM unnest((SELECT $1::text[])) written, LATERAL (SELECT * FROM pg_class WHERE oid = to_regclass(written) OFFSET 0) c`
 
 // resolve returns nil for a name that stands for nothing.
 func (s *session) resolve(ctx context.Context, name syntax.Name) (*relation, error) {
@@ -46,7 +49,7 @@ type relative struct {
 }
 
 const relativesQuery = `WITH RECURSIVE
-	down AS (SELECT unnest($1::oid[]) AS root, unnest($1::oid[]) AS member UNION SELECT root, inhrelid FROM down JOIN pg_inherits ON inhparent = member),
+	down AS (SELECT root, root AS member FROM unnest((SELECT $1::oid[])) root UNION SELECT root, inhrelid FROM down JOIN pg_inherits ON inhparent = member),
 	up AS (SELECT * FROM down UNION SELECT root, inhparent FROM up JOIN pg_inherits ON inhrelid = member)
 	SELECT root, nspname, relname, (root, member) IN (TABLE down) FROM up JOIN pg_class c ON c.oid = member JOIN pg_namespace n ON n.oid = relnamespace`
 
@@ -61,7 +64,7 @@ type column struct {
 const columnsQuery = `SELECT attrelid, attname, format_type(atttypid, atttypmod),
 	coalesce((SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE (adrelid, adnum) = (attrelid, attnum)), (SELECT typdefault FROM pg_type WHERE oid = atttypid), ''),
 	has_column_privilege(attrelid, attnum, 'SELECT'), attnotnull, attidentity <> '', attgenerated <> ''
-	FROM pg_attribute WHERE attrelid = ANY($1) AND attnum > 0 AND NOT attisdropped ORDER BY attrelid, attnum`
+	FROM pg_attribute WHERE attrelid = ANY((SELECT $1::oid[])::oid[]) AND attnum > 0 AND NOT attisdropped ORDER BY attrelid, attnum`
 
 // table is a relation with what is known of its columns.
 type table struct {

@@ -48,16 +48,16 @@ const functionsQuery = `SELECT $2::text, (SELECT nspname FROM pg_namespace WHERE
 		WHEN prokind = 'a' THEN (SELECT concat_ws('(', aggtransfn, aggfinalfn, aggcombinefn, aggmtransfn, aggminvtransfn, aggmfinalfn, '') FROM pg_aggregate WHERE aggfnoid = p.oid)
 		WHEN prolang IN (12, 13) THEN '' -- internal, and C
 		ELSE pg_get_functiondef(oid) END
-	FROM pg_proc p WHERE proname = ANY($1)`
+	FROM pg_proc p WHERE proname = ANY((SELECT $1::name[])::name[])`
 
 // routineQueries find, for each kind of lookup, what could run.
 var routineQueries = []struct{ kind, sql string }{
 	{"function", functionsQuery + ` AND (oid >= ` + firstUserOID + ` OR provolatile <> 'i')`},
 	{"field", functionsQuery + ` AND (oid >= ` + firstUserOID + ` OR provolatile <> 'i') AND pronargs - pronargdefaults <= 1 AND proargtypes[0] <> 'internal'::regtype`},
-	{"operator", `SELECT $2::text, '', oprname, true, false, oprcode::text || '(' FROM pg_operator WHERE oprname = ANY($1) AND oid >= ` + firstUserOID},
+	{"operator", `SELECT $2::text, '', oprname, true, false, oprcode::text || '(' FROM pg_operator WHERE oprname::text || '' = ANY((SELECT $1::name[])::name[]) AND oid >= ` + firstUserOID},
 	{"type", `SELECT $2::text, '', typname, true, false, code FROM pg_type t, LATERAL (
 		SELECT castfunc::regproc::text || '(' FROM pg_cast WHERE casttarget = t.oid AND oid >= ` + firstUserOID + `
-		UNION ALL SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE contypid = t.oid) AS found (code) WHERE typname = ANY($1)`},
+		UNION ALL SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE contypid = t.oid) AS found (code) WHERE typname = ANY((SELECT $1::name[])::name[])`},
 }
 
 func lookupsOf(m *syntax.Mentions) (lookups []lookup) {
@@ -117,6 +117,7 @@ func (in *inspection) judgeRoutines(lookups []lookup, routines []routine) (next 
 		case in.narrowed() && mayReadTables.MatchString(r.Text):
 			return nil, kit.Rejectedf("the function %s may read tables, and some are masked or outside your scope%s", name, orAllow)
 		}
+		in.lookedFurther = in.lookedFurther || !compiled
 		for _, call := range callInText.FindAllStringSubmatch(r.Text, -1) {
 			if called := strings.ReplaceAll(call[1], `""`, `"`) + strings.ToLower(call[2]); called != r.Name {
 				next = append(next, lookup{"function", syntax.Name{Schema: anywhere, Name: called}})

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"cmp"
+	"context"
 	"net/netip"
 	"net/url"
 	"os"
@@ -56,6 +57,7 @@ func parseEndpoint(config kit.Component, o options) (*pgxpool.Config, error) {
 	if path := given.Get("search_path"); path != "" {
 		conn.RuntimeParams["search_path"] = path
 	}
+	conn.AfterConnect = func(ctx context.Context, c *pgconn.PgConn) error { return giveMemory(ctx, c, o) }
 	// By default the server would go on with a statement whose caller has left.
 	conn.BuildContextWatcherHandler = func(c *pgconn.PgConn) ctxwatch.Handler {
 		return &pgconn.CancelRequestContextWatcherHandler{Conn: c, DeadlineDelay: 2 * time.Second}

@@ -33,17 +33,23 @@ type inspection struct {
 	tables map[string]*table
 	// cleared has the lookups of functions that were made.
 	cleared map[lookup]bool
+	// lookedFurther means that the judgement rests on the text of a function, or on masks or relatives.
+	lookedFurther bool
 }
 
-// narrowed reports whether the caller may not see everything in the database.
-func (in *inspection) narrowed() bool { return !in.scope.All() || len(in.options.MaskedColumns) > 0 }
+// seesAll reports whether neither a scope nor a mask hides anything in the database.
+func (s *session) seesAll(scope glob.Set) bool {
+	return scope.All() && len(s.options.MaskedColumns) == 0
+}
+
+func (in *inspection) narrowed() bool { return !in.seesAll(in.scope) }
 
 // inspect refuses a statement that reaches outside a scope, or that calls a function with an effect.
 func (s *session) inspect(ctx context.Context, statement *syntax.Mentions, scope glob.Set, forWrite bool) (*inspection, error) {
 	if len(scope) == 0 {
 		return nil, kit.OutOfScopef("you have no schema in scope")
 	}
-	in := &inspection{s, scope, forWrite, map[string]*table{}, map[lookup]bool{}}
+	in := &inspection{s, scope, forWrite, map[string]*table{}, map[lookup]bool{}, false}
 	tables, lookups := statement.Tables, lookupsOf(statement)
 	views := map[*table]syntax.Statement{}
 	for len(tables)+len(lookups) > 0 {
@@ -108,9 +114,11 @@ func (in *inspection) meet(ctx context.Context, names []*pg.RangeVar) (met []*ta
 	if i := slices.IndexFunc(written, func(name string) bool { return in.tables[name] == nil }); i >= 0 {
 		return nil, unfitf("there is no table or view %s; postgres_schema lists them", written[i])
 	}
-	if len(met) == 0 || !in.narrowed() && !in.forWrite {
+	hasFamily := slices.ContainsFunc(met, func(t *table) bool { return t.HasChildren })
+	if len(met) == 0 || !in.forWrite && len(in.options.MaskedColumns) == 0 && (in.scope.All() || !hasFamily) {
 		return met, nil
 	}
+	in.lookedFurther = true
 	relatives, err := in.detail(ctx, met...)
 	for _, r := range relatives {
 		if r.Below && !in.scope.Match(r.Schema) {

@@ -57,10 +57,12 @@ func (p *page) add(values [][]byte) error {
 		rows = appendValue(rows, p.oids[i], value)
 	}
 	if len(rows)+2 > p.room {
-		p.Rows = append(rows[:before-1], ']')
+		p.Rows = rows[:before]
+		p.Rows[before-1] = ']'
 		return errEnough
 	}
-	p.Rows, p.count = append(rows, "]]"...), p.count+1
+	rows = append(rows, "]]"...)
+	p.Rows, p.count = rows, p.count+1
 	return nil
 }
 
@@ -70,8 +72,16 @@ func (s *session) paged(ctx context.Context, c command, cursor string) (kit.Resu
 	if err != nil && cursor != "" {
 		return kit.Result{}, kit.Invalidf("cursor: must be the one from the previous page, with the other arguments unchanged")
 	}
-	// The line break ends a comment that the statement may end with.
-	c.sql = fmt.Sprintf("SELECT * FROM (%s\n) AS page OFFSET %d LIMIT %d", c.sql, offset, pageRows+1)
+	c.sql = pageOf(c.sql, "", offset)
+	return s.pageFrom(ctx, c, offset)
+}
+
+// pageOf has a line break to end a comment that the query may end with.
+func pageOf(query, filter string, offset uint64) string {
+	return fmt.Sprintf("SELECT * FROM (%s\n) AS page%s OFFSET %d LIMIT %d", query, filter, offset, pageRows+1)
+}
+
+func (s *session) pageFrom(ctx context.Context, c command, offset uint64) (kit.Result, error) {
 	p, more, err := s.firstRows(ctx, c)
 	if more {
 		p.Cursor = strconv.FormatUint(offset+uint64(p.count), 10) //nolint:gosec // a count

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -9,7 +10,6 @@ import (
 	"github.com/interlock/interlock/adapters/kit"
 	"github.com/interlock/interlock/adapters/postgres/internal/syntax"
 	postgresv1 "github.com/interlock/interlock/gen/interlock/tools/postgres/v1"
-	toolsv1 "github.com/interlock/interlock/gen/interlock/tools/v1"
 )
 
 func parse(sql string) (syntax.Statement, error) {
@@ -25,12 +25,15 @@ func invalidSQL(err error) error {
 }
 
 func (c *component) query(ctx context.Context, call kit.Call, args *postgresv1.Query) (result kit.Result, err error) {
-	statement, err := parse(args.GetSql())
-	if err != nil {
-		return result, err
-	}
-	err = c.reading(ctx, call, func(s *session) error {
-		command, masked, err := s.prepareRead(ctx, statement, args.GetParams())
+	err = c.reading(ctx, call, func(s *session) (err error) {
+		if result, err = s.recall(ctx, args); !errors.Is(err, errForgotten) {
+			return err
+		}
+		statement, err := parse(args.GetSql())
+		if err != nil {
+			return err
+		}
+		command, masked, err := s.prepareRead(ctx, statement, args)
 		if err != nil {
 			return err
 		}
@@ -46,7 +49,7 @@ func (c *component) query(ctx context.Context, call kit.Call, args *postgresv1.Q
 }
 
 // prepareRead is the judgement of a Read.
-func (s *session) prepareRead(ctx context.Context, statement syntax.Statement, params []*toolsv1.JSON) (c command, masked bool, _ error) {
+func (s *session) prepareRead(ctx context.Context, statement syntax.Statement, args *postgresv1.Query) (c command, masked bool, _ error) {
 	mentions, shows := syntax.Survey(statement.Node), statement.GetVariableShowStmt() != nil
 	switch selects := statement.GetSelectStmt() != nil || statement.GetExplainStmt().GetQuery().GetSelectStmt() != nil; {
 	case !selects && !shows || mentions.Writes > 0:
@@ -63,7 +66,10 @@ func (s *session) prepareRead(ctx context.Context, statement syntax.Statement, p
 		err = invalidSQL(err)
 	}
 	if err == nil {
-		c, err = s.bind(ctx, statement.Text, params, false)
+		c, err = s.bind(ctx, statement.Text, args.GetParams(), false)
+	}
+	if err == nil && statement.GetSelectStmt() != nil && !in.lookedFurther {
+		err = s.remember(ctx, args.GetSql(), statement.Text)
 	}
 	return c, masked, err
 }

@@ -174,3 +174,38 @@ func TestAStatementEndsOnTheServerWithItsCallOrItsTime(t *testing.T) {
 	a.await(sleeping, "0")
 	wantText(t, "a slow statement", start(t, "", "statement_time: 500ms").query("SELECT pg_sleep(600)").GetFailure().GetMessage(), "statement timeout")
 }
+
+func TestRememberedQueryIsJudgedAgainWhenWhatItUsesChanges(t *testing.T) {
+	t.Parallel()
+	a := start(t, `CREATE VIEW base AS SELECT false AS locked; CREATE VIEW above AS TABLE base;
+		CREATE FUNCTION inner_one() RETURNS bool LANGUAGE plpgsql STABLE AS 'BEGIN RETURN false; END';
+		CREATE FUNCTION outer_one() RETURNS bool LANGUAGE plpgsql STABLE AS 'BEGIN RETURN inner_one(); END'`, "connections: 1")
+	repeat := func(sql, want string) {
+		t.Helper()
+		for range 5 {
+			response := a.query(sql)
+			wantText(t, sql, response.GetResultJson()+response.GetFailure().GetMessage(), want)
+		}
+	}
+	repeat("TABLE above", "[[false]]")
+	repeat("SELECT outer_one()", "[[false]]")
+	repeat("SELECT count(*) FROM pg_prepared_statements WHERE statement ~ '^SELECT . FROM .TABLE above'", "[[1]]")
+	repeat("SHOW transaction_read_only", "on")
+	repeat("SELECT current_setting('transaction_read_only')", "on")
+	repeat("TABLE hr.salaries", "PRIVATE")
+	a.run(`CREATE OR REPLACE VIEW base AS SELECT pg_try_advisory_lock(1) AS locked; ALTER TABLE hr.salaries ADD more int;
+		CREATE OR REPLACE FUNCTION inner_one() RETURNS bool LANGUAGE sql AS 'SELECT pg_try_advisory_lock(1)'`)
+	repeat("TABLE above", "effect")
+	repeat("SELECT outer_one()", "effect")
+	repeat("TABLE hr.salaries", "more")
+	for i := range 2 * mostRemembered {
+		repeat(fmt.Sprint("SELECT ", i), fmt.Sprint(i))
+	}
+	repeat(fmt.Sprint("SELECT count(*) < 2 * ", mostRemembered, " FROM pg_prepared_statements"), "true")
+	repeat("TABLE hr.salaries", "PRIVATE")
+	a.scope = []string{"public"}
+	repeat("TABLE hr.salaries", "outside your scope")
+	repeat("TABLE users", "ann")
+	a.run("CREATE TABLE hr.staff () INHERITS (users)")
+	repeat("TABLE users", "outside your scope")
+}

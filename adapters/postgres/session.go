@@ -26,13 +26,15 @@ type session struct {
 }
 
 // settle makes SQL mean what the parser took it to mean, and values read the same on every server.
-const settle = `SELECT set_config('standard_conforming_strings', 'on', true), set_config('TimeZone', 'UTC', true), set_config('DateStyle', 'ISO', true),
-	set_config('IntervalStyle', 'postgres', true), set_config('extra_float_digits', '3', true), set_config('bytea_output', 'hex', true),
-	set_config('statement_timeout', $1, true), set_config('idle_in_transaction_session_timeout', '10s', true), set_config('lock_timeout', $2, true),
-	set_config('application_name', $3, true)`
+const settle = `SELECT set_config('standard_conforming_strings', 'on', $4), set_config('TimeZone', 'UTC', $4), set_config('DateStyle', 'ISO', $4),
+	set_config('IntervalStyle', 'postgres', $4), set_config('extra_float_digits', '3', $4), set_config('bytea_output', 'hex', $4),
+	set_config('statement_timeout', $1, $4), set_config('idle_in_transaction_session_timeout', '10s', $4), set_config('lock_timeout', $2, $4),
+	set_config('application_name', $3, $4)`
+
+const beginReading = "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 
 func (c *component) reading(ctx context.Context, call kit.Call, do func(*session) error) error {
-	return c.transact(ctx, call, "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY", do)
+	return c.transact(ctx, call, beginReading, do)
 }
 
 func (c *component) writing(ctx context.Context, call kit.Call, do func(*session) error) error {
@@ -56,7 +58,9 @@ func (c *component) transact(ctx context.Context, call kit.Call, begin string, d
 	defer conn.Release() // closes one that is still in a transaction
 	s := &session{Call: call, options: c.options, conn: conn.Conn()}
 	s.queue(begin)
-	s.queue(settle, milliseconds(c.options.StatementTime), milliseconds(c.options.LockTime), strings.TrimSpace("interlock "+call.ActionID))
+	if settled := memoryOf(s.conn.PgConn()) != nil; !settled || call.ActionID != "" {
+		s.queue(settle, milliseconds(c.options.StatementTime), milliseconds(c.options.LockTime), strings.TrimSpace("interlock "+call.ActionID), true)
+	}
 	err = do(s)
 	if server := s.conn.PgConn(); !server.IsClosed() && server.TxStatus() != 'I' {
 		_ = server.Exec(ctx, "ROLLBACK").Close() // only saves the connection
@@ -94,6 +98,8 @@ type command struct {
 	sql    string
 	values [][]byte
 	types  []uint32
+	// prepared stands in for sql, and is then the whole of a read-only transaction.
+	prepared *pgconn.StatementDescription
 	// last ends the transaction in the same round trip.
 	last bool
 }
@@ -108,11 +114,20 @@ func (s *session) run(ctx context.Context, c command, begin func([]pgconn.FieldD
 		return 0, err
 	}
 	var batch pgconn.Batch
-	if batch.ExecParams(c.sql, c.values, c.types, nil, nil); c.last {
+	if c.prepared != nil {
+		batch.ExecParams(beginReading, nil, nil, nil, nil)
+		batch.ExecPrepared(c.prepared.Name, c.values, nil, nil)
+	} else {
+		batch.ExecParams(c.sql, c.values, c.types, nil, nil)
+	}
+	if c.last {
 		batch.ExecParams("ROLLBACK", nil, nil, nil, nil)
 	}
 	server := s.conn.PgConn()
 	results := server.ExecBatch(ctx, &batch)
+	if c.prepared != nil && results.NextResult() {
+		_, _ = results.ResultReader().Close() // results has the error too
+	}
 	if !results.NextResult() {
 		return 0, results.Close()
 	}

@@ -35,7 +35,7 @@ func isJSON(oid uint32) bool { return oid == pgtype.JSONOID || oid == pgtype.JSO
 // bind gives a statement its parameters. With describe, or where one is a list, it
 // first has the server check the statement and say their types, which runs nothing.
 func (s *session) bind(ctx context.Context, sql string, params []*toolsv1.JSON, describe bool) (command, error) {
-	c := command{sql: sql, values: make([][]byte, len(params))}
+	c := command{sql: sql}
 	if describe || slices.ContainsFunc(params, func(p *toolsv1.JSON) bool { return strings.HasPrefix(p.GetText(), "[") }) {
 		if err := s.flush(ctx); err != nil {
 			return c, err
@@ -48,16 +48,23 @@ func (s *session) bind(ctx context.Context, sql string, params []*toolsv1.JSON, 
 			return c, kit.Invalidf("params: the statement takes %d, and %d were given", len(c.types), len(params))
 		}
 	}
+	c.values = textOf(params, c.types)
+	return c, nil
+}
+
+// textOf needs the types only of parameters that are lists.
+func textOf(params []*toolsv1.JSON, types []uint32) [][]byte {
+	values := make([][]byte, len(params))
 	for i, param := range params {
 		switch value := jsontext.Value(param.GetText()); {
 		case len(value) == 0:
-		case value.Kind() == '[' && !isJSON(c.types[i]):
-			c.values[i] = appendArray(nil, value)
+		case value.Kind() == '[' && !isJSON(types[i]):
+			values[i] = appendArray(nil, value)
 		default:
-			c.values[i] = []byte(plain(value))
+			values[i] = []byte(plain(value))
 		}
 	}
-	return c, nil
+	return values
 }
 
 // plain gives a string without its quotes, and anything else as JSON.

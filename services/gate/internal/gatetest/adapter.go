@@ -7,14 +7,13 @@ import (
 
 	"go.opentelemetry.io/otel/trace/noop"
 
-	"github.com/interlock/interlock/adapters/git"
 	"github.com/interlock/interlock/adapters/kit"
 	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
 	"github.com/interlock/interlock/internal/adapterconfig"
 	"github.com/interlock/interlock/internal/floor"
 )
 
-// Adapter is the real Git adapter behind a tap that counts calls, and lets a test misbehave in its place.
+// Adapter is a real adapter behind a tap that counts calls, and lets a test misbehave in its place.
 type Adapter struct {
 	Address string
 	Real    *kit.Service
@@ -33,15 +32,15 @@ type Hooks struct {
 	Observe  func(context.Context, *adapterv1.ObserveRequest) (*adapterv1.ObserveResponse, error)
 }
 
-func startAdapter(w *World) *Adapter {
-	w.write("adapters/demo.yaml", "adapter: git\ncomponents: [{name: demo, endpoint: ../demo.git}, {name: hidden, endpoint: ../demo.git}]\n")
-	file, err := adapterconfig.Load(w.Dir.Path("adapters", "demo.yaml"))
+func startAdapter(w *World, adapter kit.Adapter, name, components string) *Adapter {
+	w.write("adapters/"+name+".yaml", "adapter: "+adapter.System+"\ncomponents: "+components+"\n")
+	file, err := adapterconfig.Load(w.Dir.Path("adapters", name+".yaml"))
 	w.Must(err)
 	down, err := floor.Resolve("full", false)
 	w.Must(err)
-	service, err := kit.Open(git.Adapter(), file, down)
+	service, err := kit.Open(adapter, file, down)
 	w.Must(err)
-	files, err := w.Dir.IssueAdapterCertificate("demo")
+	files, err := w.Dir.IssueAdapterCertificate(name)
 	w.Must(err)
 	keys, err := files.Load()
 	w.Must(err)

@@ -38,7 +38,11 @@ func (w *World) Start(mode string) *Replica {
 		Log:     slog.New(slog.NewTextHandler(w.T.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})
 	w.Must(err)
-	w.Must(gate.Adopt(ctx, map[string]string{mtls.Adapter("demo"): w.Adapter.Address}))
+	adapters := map[string]string{mtls.Adapter("demo"): w.Adapter.Address}
+	if w.Shop != nil {
+		adapters[mtls.Adapter("shop")] = w.Shop.Address
+	}
+	w.Must(gate.Adopt(ctx, adapters))
 	httpListener, grpcListener := w.listen(), w.listen()
 	ended := make(chan struct{})
 	go func() {

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/interlock/interlock/adapters/git"
 	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
 	"github.com/interlock/interlock/internal/mtls"
 	"github.com/interlock/interlock/services/gate/internal/audit"
@@ -72,7 +73,9 @@ type Options struct {
 	// Rules is the text of one Rego file.
 	Rules string
 	// Database is a PostgreSQL URL.
-	Database  string
+	Database string
+	// Shop adds a PostgreSQL database as the component shop.
+	Shop      bool
 	Configure func(*config.Config)
 }
 
@@ -82,6 +85,7 @@ type World struct {
 	T       *testing.T
 	Dir     install.Dir
 	Adapter *Adapter
+	Shop    *Shop
 	options Options
 	tokens  map[string]string
 }
@@ -112,7 +116,10 @@ func New(t *testing.T, options Options) *World {
 
 	w.git(".", "init", "--quiet", "--bare", "--initial-branch=main", "demo.git")
 	w.Push("main", "README.md", "# Demo\n")
-	w.Adapter = startAdapter(w)
+	w.Adapter = startAdapter(w, git.Adapter(), "demo", "[{name: demo, endpoint: ../demo.git}, {name: hidden, endpoint: ../demo.git}]")
+	if options.Shop {
+		w.Shop = startShop(w)
+	}
 	mode := "full"
 	if options.Observation {
 		mode = ""

@@ -54,42 +54,46 @@ func entrances() map[string]entrance {
 }
 
 // everyMutation yields a call that would pass for each Mutate row of the table.
-func everyMutation(t *testing.T) (requests []*gatev1.ProposeRequest) {
-	samples := map[string]string{
-		"git_commit":        Commit("fix", "a.txt", "a\n").GetArgsJson(),
-		"git_delete_branch": `{"branch": "old"}`,
+func everyMutation(w *World) (requests []*gatev1.ProposeRequest) {
+	samples := map[string]*gatev1.ProposeRequest{
+		"git_commit":        Commit("fix", "a.txt", "a\n"),
+		"git_delete_branch": Call("git_delete_branch", `{"branch": "old"}`),
+		"postgres_write":    OnShop("postgres_write", `{"sql": "UPDATE orders SET status = 'ok' WHERE id = 1"}`),
+		"postgres_ddl":      OnShop("postgres_ddl", `{"sql": "CREATE TABLE notes ()"}`),
+		"postgres_cancel":   OnShop("postgres_cancel", `{"pid": `+w.Shop.Sleeper()+`}`),
 	}
 	for _, row := range table.Rows() {
 		if row.Effect == tool.Read {
 			continue
 		}
-		if samples[row.Name] == "" {
-			t.Fatalf("add a sample for %s", row.Name)
+		if samples[row.Name] == nil {
+			w.T.Fatalf("add a sample for %s", row.Name)
 		}
-		requests = append(requests, Call(row.Name, samples[row.Name]), Dry(Call(row.Name, samples[row.Name])))
+		requests = append(requests, samples[row.Name], Dry(proto.CloneOf(samples[row.Name])))
 	}
 	return requests
 }
 
 func TestFloorRefusesEveryMutationAtEveryEntrance(t *testing.T) {
 	t.Parallel()
-	w := New(t, Options{Observation: true})
+	w := New(t, Options{Observation: true, Shop: true, Policy: WithShop(Standing())})
 	w.Git("branch", "old", "main")
+	mutations := everyMutation(w)
 	for name, send := range entrances() {
 		t.Log(name)
-		for _, request := range everyMutation(t) {
+		for _, request := range mutations {
 			w.As(Agent).Answer(send(w, request)).Is("WRITE_FLOOR", "INTERLOCK_MODE=full")
 		}
 		w.As(Agent).Answer(send(w, Read())).Is("OK")
 	}
-	if previews, applies := w.Adapter.Calls("Preview"), w.Adapter.Calls("Apply"); previews+applies > 0 {
+	if previews, applies := w.Adapter.Calls("Preview")+w.Shop.Calls("Preview"), w.Adapter.Calls("Apply")+w.Shop.Calls("Apply"); previews+applies > 0 {
 		t.Fatalf("the adapter saw %d previews and %d applies", previews, applies)
 	}
 
 	// The control: only the floor stood in the way.
 	w.Restart("full")
 	for _, send := range entrances() {
-		for _, request := range everyMutation(t) {
+		for _, request := range mutations {
 			if answer := w.As(Agent).Answer(send(w, request)); answer.GetCode() != 0 {
 				t.Errorf("%s with the floor down: %v", request.GetTool(), answer.ProposeResponse)
 			}
