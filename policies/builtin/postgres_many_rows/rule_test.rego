@@ -7,5 +7,5 @@ test_the_limit_itself_passes if {
 }
 
 test_one_more_needs_a_person if {
-	count(rule.require_approval) == 1 with input.preview.facts.rows as (rule.limit + 1)
+	count(rule.require_approval) == 1 with input.preview.facts.rows as rule.limit + 1
 }
