@@ -44,7 +44,7 @@ func TestConnectOnlyAddsLinesToDataYAML(t *testing.T) {
 		"BOM":              func(text string) string { return "\ufeff" + text[strings.Index(text, "\nzones:")+1:] },
 		"comments":         replacing("\nzones:\n", "\nzones: # ours\n# dev first\n\n", "\nbindings:\n", "\nbindings:\n      # people\n"),
 		"four spaces":      replacing("\n  ", "\n    "),
-		"unindented lists": replacing("\n  - ", "\n- "),
+		"unindented lists": replacing("\n  - ", "\n- ", "\n    ", "\n  "),
 		"anchors":          replacing("\nzones:\n", "\nzones: &zones\n", "\nbindings:\n", "\nbindings: &bindings\n"),
 		"no last newline":  strings.TrimSpace,
 	} {

@@ -58,6 +58,7 @@ func TestBackupUnderLoadRestoresIntoEitherEngine(t *testing.T) {
 				database = newDatabase(t)
 			}
 			install.LetCommitsStand()
+			install.LiftBudgets()
 			gate := install.Up(harness.FullMode, database)
 			first := gate.Agent.Call("demo", "git_commit", commitTo("first"), "--key", "k").GetActionId()
 			running, finish := context.WithCancel(t.Context())

@@ -98,7 +98,7 @@ func TestAProposalIsOneTraceFromTheCallerIntoTheAdapter(t *testing.T) {
 
 	paths := spans.paths(t, traceID, callerSpan)
 	for _, want := range []string{
-		"classify", "floor", "arguments", "component", "scope", "opt_in", "request_rules",
+		"classify", "floor", "incident", "rate", "arguments", "component", "scope", "opt_in", "request_rules",
 		"preview" + adapter + "Preview", "decision", "accessor", "receipt" + adapter + "Apply", "receipt" + adapter + "Observe",
 	} {
 		if !slices.Contains(paths, proposeMethod+" > "+want) {

@@ -35,7 +35,7 @@ func (s *site) lengthenLog(database string, count int) {
 			row := []any{seq, micros}
 			content := binary.BigEndian.AppendUint64(nil, uint64(micros))
 			for _, field := range []string{
-				"read", agentName(0), componentName(0), "git_read_file", "ALLOWED", "", "", head[:32], head[:16], `{"token":"0123456789ab"}`, hash([]byte(salt + body)),
+				"read", agentName(0), "", componentName(0), "git_read_file", "ALLOWED", "", "", head[:32], head[:16], `{"token":"0123456789ab"}`, hash([]byte(salt + body)),
 			} {
 				row, content = append(row, field), append(binary.BigEndian.AppendUint64(content, uint64(len(field))), field...)
 			}
@@ -43,7 +43,7 @@ func (s *site) lengthenLog(database string, count int) {
 			log, evidence = append(log, append(row, head)), append(evidence, []any{seq, salt, body})
 		}
 		_, err := conn.CopyFrom(ctx, pgx.Identifier{"audit_log"}, []string{
-			"seq", "time", "kind", "principal", "component", "tool", "outcome", "code", "action_id", "trace_id", "policy_revision", "detail", "evidence_hash", "hash",
+			"seq", "time", "kind", "principal", "originator", "component", "tool", "outcome", "code", "action_id", "trace_id", "policy_revision", "detail", "evidence_hash", "hash",
 		}, pgx.CopyFromRows(log))
 		harness.Must(s.t, err)
 		_, err = conn.CopyFrom(ctx, pgx.Identifier{"evidence"}, []string{"seq", "salt", "body"}, pgx.CopyFromRows(evidence))

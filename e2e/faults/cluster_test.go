@@ -51,6 +51,7 @@ func newCluster(t *testing.T, replicas int, limits string) *cluster {
 	c := &cluster{t: t, install: harness.Init(t), postgres: testbed.PrivatePostgres(t)}
 	c.psql, c.database = testbed.Program(t, "psql"), c.postgres.URL(t)
 	c.install.LetCommitsStand()
+	c.install.LiftBudgets()
 	c.install.Edit("interlock.yaml", "policy:", "limits: "+limits+"\npolicy:")
 	c.install.Edit("adapters/demo.yaml", "../demo.git", "../demo.git\n    options: {protected_branches: [main, \""+protected+"*\"]}")
 	register := []string{"component", "register", "demo"}

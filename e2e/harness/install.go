@@ -89,6 +89,12 @@ func (in *Install) LetCommitsStand() {
 	in.Edit(PolicyData, "git_commit: {approval: required}", "git_commit: {approval: standing}")
 }
 
+// LiftBudgets keeps the starter policy's budgets from ending a load test.
+func (in *Install) LiftBudgets() {
+	in.t.Helper()
+	in.Edit(PolicyData, `subjects: ["agent:*"]`, `subjects: ["agent:nobody"]`)
+}
+
 // UpCommand is `interlock up` on free ports.
 func (in *Install) UpCommand(env ...string) *exec.Cmd {
 	return Command(env, Bin("interlock"), "up", in.Dir, "--listen", AnyPort, "--grpc-listen", AnyPort)

@@ -24,3 +24,12 @@ bindings:
 # either required (a person approves each call) or standing (it runs unasked).
 mutations:
   git_commit: {approval: required}
+
+# What one principal may do in a sliding window. The first entry that matches it counts.
+budgets:
+  - subjects: ["agent:*"]
+    window: 1h
+    mutations: 200
+    targets: 2000            # distinct files, tables and so on
+    bytes_read: 200_000_000  # past this, each read needs a person's approval
+    calls_per_minute: 6000

@@ -78,7 +78,11 @@ type StatusResponse struct {
 	// Those that the caller holds a grant on; for an admin, all.
 	Components []*ComponentStatus `protobuf:"bytes,8,rep,name=components,proto3" json:"components,omitempty"`
 	// Those that cover the caller; for people who can stop, re-arm or audit, all.
-	Stops         []*Stop `protobuf:"bytes,9,rep,name=stops,proto3" json:"stops,omitempty"`
+	Stops []*Stop `protobuf:"bytes,9,rep,name=stops,proto3" json:"stops,omitempty"`
+	// As ListIncidents gives them.
+	Incidents []*Incident `protobuf:"bytes,10,rep,name=incidents,proto3" json:"incidents,omitempty"`
+	// Set where the caller's token is a session's.
+	Session       *Session `protobuf:"bytes,11,opt,name=session,proto3" json:"session,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -172,6 +176,20 @@ func (x *StatusResponse) GetComponents() []*ComponentStatus {
 func (x *StatusResponse) GetStops() []*Stop {
 	if x != nil {
 		return x.Stops
+	}
+	return nil
+}
+
+func (x *StatusResponse) GetIncidents() []*Incident {
+	if x != nil {
+		return x.Incidents
+	}
+	return nil
+}
+
+func (x *StatusResponse) GetSession() *Session {
+	if x != nil {
+		return x.Session
 	}
 	return nil
 }
@@ -2115,8 +2133,8 @@ var File_interlock_admin_v1_admin_proto protoreflect.FileDescriptor
 
 const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x1einterlock/admin/v1/admin.proto\x12\x12interlock.admin.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a interlock/adapter/v1/lease.proto\x1a\x1einterlock/admin/v1/audit.proto\x1a interlock/admin/v1/control.proto\x1a\x1einterlock/gate/v1/action.proto\"\x0f\n" +
-	"\rStatusRequest\"\xdb\x02\n" +
+	"\x1einterlock/admin/v1/admin.proto\x12\x12interlock.admin.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a interlock/adapter/v1/lease.proto\x1a\x1einterlock/admin/v1/audit.proto\x1a interlock/admin/v1/control.proto\x1a!interlock/admin/v1/incident.proto\x1a interlock/admin/v1/session.proto\x1a\x1einterlock/gate/v1/action.proto\"\x0f\n" +
+	"\rStatusRequest\"\xce\x03\n" +
 	"\x0eStatusResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1c\n" +
 	"\tprincipal\x18\x02 \x01(\tR\tprincipal\x12\x19\n" +
@@ -2129,7 +2147,10 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\n" +
 	"components\x18\b \x03(\v2#.interlock.admin.v1.ComponentStatusR\n" +
 	"components\x12.\n" +
-	"\x05stops\x18\t \x03(\v2\x18.interlock.admin.v1.StopR\x05stops\"\x82\x02\n" +
+	"\x05stops\x18\t \x03(\v2\x18.interlock.admin.v1.StopR\x05stops\x12:\n" +
+	"\tincidents\x18\n" +
+	" \x03(\v2\x1c.interlock.admin.v1.IncidentR\tincidents\x125\n" +
+	"\asession\x18\v \x01(\v2\x1b.interlock.admin.v1.SessionR\asession\"\x82\x02\n" +
 	"\x0fComponentStatus\x12;\n" +
 	"\tcomponent\x18\x01 \x01(\v2\x1d.interlock.admin.v1.ComponentR\tcomponent\x12\x12\n" +
 	"\x04zone\x18\x02 \x01(\tR\x04zone\x12\x18\n" +
@@ -2239,7 +2260,7 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\x16ListPrincipalsResponse\x12=\n" +
 	"\n" +
 	"principals\x18\x01 \x03(\v2\x1d.interlock.admin.v1.PrincipalR\n" +
-	"principals2\xd2\x0f\n" +
+	"principals2\xd7\x17\n" +
 	"\fAdminService\x12Y\n" +
 	"\x06Status\x12!.interlock.admin.v1.StatusRequest\x1a\".interlock.admin.v1.StatusResponse\"\b\xb2\x9f\x19\x04self\x12h\n" +
 	"\vListActions\x12&.interlock.admin.v1.ListActionsRequest\x1a'.interlock.admin.v1.ListActionsResponse\"\b\xb2\x9f\x19\x04self\x12b\n" +
@@ -2248,7 +2269,16 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\x06Reject\x12!.interlock.admin.v1.RejectRequest\x1a\".interlock.admin.v1.RejectResponse\"\v\xb2\x9f\x19\aapprove\x12S\n" +
 	"\x04Stop\x12\x1f.interlock.admin.v1.StopRequest\x1a .interlock.admin.v1.StopResponse\"\b\xb2\x9f\x19\x04self\x12W\n" +
 	"\x05Rearm\x12 .interlock.admin.v1.RearmRequest\x1a!.interlock.admin.v1.RearmResponse\"\t\xb2\x9f\x19\x05rearm\x12W\n" +
-	"\x05Panic\x12 .interlock.admin.v1.PanicRequest\x1a!.interlock.admin.v1.PanicResponse\"\t\xb2\x9f\x19\x05panic\x12c\n" +
+	"\x05Panic\x12 .interlock.admin.v1.PanicRequest\x1a!.interlock.admin.v1.PanicResponse\"\t\xb2\x9f\x19\x05panic\x12h\n" +
+	"\vOpenSession\x12&.interlock.admin.v1.OpenSessionRequest\x1a'.interlock.admin.v1.OpenSessionResponse\"\b\xb2\x9f\x19\x04self\x12k\n" +
+	"\fListSessions\x12'.interlock.admin.v1.ListSessionsRequest\x1a(.interlock.admin.v1.ListSessionsResponse\"\b\xb2\x9f\x19\x04self\x12k\n" +
+	"\fCloseSession\x12'.interlock.admin.v1.CloseSessionRequest\x1a(.interlock.admin.v1.CloseSessionResponse\"\b\xb2\x9f\x19\x04self\x12w\n" +
+	"\x0fDeclareIncident\x12*.interlock.admin.v1.DeclareIncidentRequest\x1a+.interlock.admin.v1.DeclareIncidentResponse\"\v\xb2\x9f\x19\acaptain\x12n\n" +
+	"\rListIncidents\x12(.interlock.admin.v1.ListIncidentsRequest\x1a).interlock.admin.v1.ListIncidentsResponse\"\b\xb2\x9f\x19\x04self\x12q\n" +
+	"\rAttachSession\x12(.interlock.admin.v1.AttachSessionRequest\x1a).interlock.admin.v1.AttachSessionResponse\"\v\xb2\x9f\x19\acaptain\x12w\n" +
+	"\x10TransferIncident\x12+.interlock.admin.v1.TransferIncidentRequest\x1a,.interlock.admin.v1.TransferIncidentResponse\"\b\xb2\x9f\x19\x04self\x12t\n" +
+	"\x0eAcceptIncident\x12).interlock.admin.v1.AcceptIncidentRequest\x1a*.interlock.admin.v1.AcceptIncidentResponse\"\v\xb2\x9f\x19\acaptain\x12t\n" +
+	"\x0fResolveIncident\x12*.interlock.admin.v1.ResolveIncidentRequest\x1a+.interlock.admin.v1.ResolveIncidentResponse\"\b\xb2\x9f\x19\x04self\x12c\n" +
 	"\tListAudit\x12$.interlock.admin.v1.ListAuditRequest\x1a%.interlock.admin.v1.ListAuditResponse\"\t\xb2\x9f\x19\x05audit\x12r\n" +
 	"\x0eSignCheckpoint\x12).interlock.admin.v1.SignCheckpointRequest\x1a*.interlock.admin.v1.SignCheckpointResponse\"\t\xb2\x9f\x19\x05audit\x12W\n" +
 	"\x05Purge\x12 .interlock.admin.v1.PurgeRequest\x1a!.interlock.admin.v1.PurgeResponse\"\t\xb2\x9f\x19\x05admin\x12{\n" +
@@ -2317,95 +2347,135 @@ var file_interlock_admin_v1_admin_proto_goTypes = []any{
 	(*ListPrincipalsRequest)(nil),      // 37: interlock.admin.v1.ListPrincipalsRequest
 	(*ListPrincipalsResponse)(nil),     // 38: interlock.admin.v1.ListPrincipalsResponse
 	(*Stop)(nil),                       // 39: interlock.admin.v1.Stop
-	(*Component)(nil),                  // 40: interlock.admin.v1.Component
-	(*v1.Lease)(nil),                   // 41: interlock.adapter.v1.Lease
-	(v11.ActionState)(0),               // 42: interlock.gate.v1.ActionState
-	(*v11.Action)(nil),                 // 43: interlock.gate.v1.Action
-	(*StopScope)(nil),                  // 44: interlock.admin.v1.StopScope
-	(*AuditFilter)(nil),                // 45: interlock.admin.v1.AuditFilter
-	(*Record)(nil),                     // 46: interlock.admin.v1.Record
-	(*Head)(nil),                       // 47: interlock.admin.v1.Head
-	(*Checkpoint)(nil),                 // 48: interlock.admin.v1.Checkpoint
-	(*timestamppb.Timestamp)(nil),      // 49: google.protobuf.Timestamp
-	(*PurgeCursor)(nil),                // 50: interlock.admin.v1.PurgeCursor
-	(*durationpb.Duration)(nil),        // 51: google.protobuf.Duration
-	(*Token)(nil),                      // 52: interlock.admin.v1.Token
-	(*Principal)(nil),                  // 53: interlock.admin.v1.Principal
-	(*descriptorpb.MethodOptions)(nil), // 54: google.protobuf.MethodOptions
+	(*Incident)(nil),                   // 40: interlock.admin.v1.Incident
+	(*Session)(nil),                    // 41: interlock.admin.v1.Session
+	(*Component)(nil),                  // 42: interlock.admin.v1.Component
+	(*v1.Lease)(nil),                   // 43: interlock.adapter.v1.Lease
+	(v11.ActionState)(0),               // 44: interlock.gate.v1.ActionState
+	(*v11.Action)(nil),                 // 45: interlock.gate.v1.Action
+	(*StopScope)(nil),                  // 46: interlock.admin.v1.StopScope
+	(*AuditFilter)(nil),                // 47: interlock.admin.v1.AuditFilter
+	(*Record)(nil),                     // 48: interlock.admin.v1.Record
+	(*Head)(nil),                       // 49: interlock.admin.v1.Head
+	(*Checkpoint)(nil),                 // 50: interlock.admin.v1.Checkpoint
+	(*timestamppb.Timestamp)(nil),      // 51: google.protobuf.Timestamp
+	(*PurgeCursor)(nil),                // 52: interlock.admin.v1.PurgeCursor
+	(*durationpb.Duration)(nil),        // 53: google.protobuf.Duration
+	(*Token)(nil),                      // 54: interlock.admin.v1.Token
+	(*Principal)(nil),                  // 55: interlock.admin.v1.Principal
+	(*descriptorpb.MethodOptions)(nil), // 56: google.protobuf.MethodOptions
+	(*OpenSessionRequest)(nil),         // 57: interlock.admin.v1.OpenSessionRequest
+	(*ListSessionsRequest)(nil),        // 58: interlock.admin.v1.ListSessionsRequest
+	(*CloseSessionRequest)(nil),        // 59: interlock.admin.v1.CloseSessionRequest
+	(*DeclareIncidentRequest)(nil),     // 60: interlock.admin.v1.DeclareIncidentRequest
+	(*ListIncidentsRequest)(nil),       // 61: interlock.admin.v1.ListIncidentsRequest
+	(*AttachSessionRequest)(nil),       // 62: interlock.admin.v1.AttachSessionRequest
+	(*TransferIncidentRequest)(nil),    // 63: interlock.admin.v1.TransferIncidentRequest
+	(*AcceptIncidentRequest)(nil),      // 64: interlock.admin.v1.AcceptIncidentRequest
+	(*ResolveIncidentRequest)(nil),     // 65: interlock.admin.v1.ResolveIncidentRequest
+	(*OpenSessionResponse)(nil),        // 66: interlock.admin.v1.OpenSessionResponse
+	(*ListSessionsResponse)(nil),       // 67: interlock.admin.v1.ListSessionsResponse
+	(*CloseSessionResponse)(nil),       // 68: interlock.admin.v1.CloseSessionResponse
+	(*DeclareIncidentResponse)(nil),    // 69: interlock.admin.v1.DeclareIncidentResponse
+	(*ListIncidentsResponse)(nil),      // 70: interlock.admin.v1.ListIncidentsResponse
+	(*AttachSessionResponse)(nil),      // 71: interlock.admin.v1.AttachSessionResponse
+	(*TransferIncidentResponse)(nil),   // 72: interlock.admin.v1.TransferIncidentResponse
+	(*AcceptIncidentResponse)(nil),     // 73: interlock.admin.v1.AcceptIncidentResponse
+	(*ResolveIncidentResponse)(nil),    // 74: interlock.admin.v1.ResolveIncidentResponse
 }
 var file_interlock_admin_v1_admin_proto_depIdxs = []int32{
 	2,  // 0: interlock.admin.v1.StatusResponse.components:type_name -> interlock.admin.v1.ComponentStatus
 	39, // 1: interlock.admin.v1.StatusResponse.stops:type_name -> interlock.admin.v1.Stop
-	40, // 2: interlock.admin.v1.ComponentStatus.component:type_name -> interlock.admin.v1.Component
-	41, // 3: interlock.admin.v1.ComponentStatus.leases:type_name -> interlock.adapter.v1.Lease
-	42, // 4: interlock.admin.v1.ListActionsRequest.states:type_name -> interlock.gate.v1.ActionState
-	43, // 5: interlock.admin.v1.ListActionsResponse.actions:type_name -> interlock.gate.v1.Action
-	43, // 6: interlock.admin.v1.GetActionResponse.action:type_name -> interlock.gate.v1.Action
-	43, // 7: interlock.admin.v1.ApproveResponse.action:type_name -> interlock.gate.v1.Action
-	43, // 8: interlock.admin.v1.RejectResponse.action:type_name -> interlock.gate.v1.Action
-	44, // 9: interlock.admin.v1.StopRequest.scope:type_name -> interlock.admin.v1.StopScope
-	39, // 10: interlock.admin.v1.StopResponse.stop:type_name -> interlock.admin.v1.Stop
-	39, // 11: interlock.admin.v1.RearmResponse.stop:type_name -> interlock.admin.v1.Stop
-	39, // 12: interlock.admin.v1.RearmResponse.remaining:type_name -> interlock.admin.v1.Stop
-	45, // 13: interlock.admin.v1.ListAuditRequest.filter:type_name -> interlock.admin.v1.AuditFilter
-	46, // 14: interlock.admin.v1.ListAuditResponse.records:type_name -> interlock.admin.v1.Record
-	47, // 15: interlock.admin.v1.ListAuditResponse.head:type_name -> interlock.admin.v1.Head
-	47, // 16: interlock.admin.v1.ListAuditResponse.archived:type_name -> interlock.admin.v1.Head
-	48, // 17: interlock.admin.v1.SignCheckpointResponse.checkpoint:type_name -> interlock.admin.v1.Checkpoint
-	49, // 18: interlock.admin.v1.PurgeRequest.before:type_name -> google.protobuf.Timestamp
-	50, // 19: interlock.admin.v1.PurgeRequest.cursor:type_name -> interlock.admin.v1.PurgeCursor
-	50, // 20: interlock.admin.v1.PurgeResponse.cursor:type_name -> interlock.admin.v1.PurgeCursor
-	40, // 21: interlock.admin.v1.RegisterComponentResponse.component:type_name -> interlock.admin.v1.Component
-	40, // 22: interlock.admin.v1.PromoteComponentResponse.component:type_name -> interlock.admin.v1.Component
-	40, // 23: interlock.admin.v1.DemoteComponentResponse.component:type_name -> interlock.admin.v1.Component
-	2,  // 24: interlock.admin.v1.ListComponentsResponse.components:type_name -> interlock.admin.v1.ComponentStatus
-	51, // 25: interlock.admin.v1.IssueTokenRequest.life:type_name -> google.protobuf.Duration
-	52, // 26: interlock.admin.v1.IssueTokenResponse.token:type_name -> interlock.admin.v1.Token
-	53, // 27: interlock.admin.v1.ListPrincipalsResponse.principals:type_name -> interlock.admin.v1.Principal
-	54, // 28: interlock.admin.v1.right:extendee -> google.protobuf.MethodOptions
-	0,  // 29: interlock.admin.v1.AdminService.Status:input_type -> interlock.admin.v1.StatusRequest
-	3,  // 30: interlock.admin.v1.AdminService.ListActions:input_type -> interlock.admin.v1.ListActionsRequest
-	5,  // 31: interlock.admin.v1.AdminService.GetAction:input_type -> interlock.admin.v1.GetActionRequest
-	7,  // 32: interlock.admin.v1.AdminService.Approve:input_type -> interlock.admin.v1.ApproveRequest
-	9,  // 33: interlock.admin.v1.AdminService.Reject:input_type -> interlock.admin.v1.RejectRequest
-	11, // 34: interlock.admin.v1.AdminService.Stop:input_type -> interlock.admin.v1.StopRequest
-	13, // 35: interlock.admin.v1.AdminService.Rearm:input_type -> interlock.admin.v1.RearmRequest
-	15, // 36: interlock.admin.v1.AdminService.Panic:input_type -> interlock.admin.v1.PanicRequest
-	17, // 37: interlock.admin.v1.AdminService.ListAudit:input_type -> interlock.admin.v1.ListAuditRequest
-	19, // 38: interlock.admin.v1.AdminService.SignCheckpoint:input_type -> interlock.admin.v1.SignCheckpointRequest
-	21, // 39: interlock.admin.v1.AdminService.Purge:input_type -> interlock.admin.v1.PurgeRequest
-	23, // 40: interlock.admin.v1.AdminService.RegisterComponent:input_type -> interlock.admin.v1.RegisterComponentRequest
-	25, // 41: interlock.admin.v1.AdminService.PromoteComponent:input_type -> interlock.admin.v1.PromoteComponentRequest
-	27, // 42: interlock.admin.v1.AdminService.DemoteComponent:input_type -> interlock.admin.v1.DemoteComponentRequest
-	29, // 43: interlock.admin.v1.AdminService.RemoveComponent:input_type -> interlock.admin.v1.RemoveComponentRequest
-	31, // 44: interlock.admin.v1.AdminService.ListComponents:input_type -> interlock.admin.v1.ListComponentsRequest
-	33, // 45: interlock.admin.v1.AdminService.IssueToken:input_type -> interlock.admin.v1.IssueTokenRequest
-	35, // 46: interlock.admin.v1.AdminService.RevokeTokens:input_type -> interlock.admin.v1.RevokeTokensRequest
-	37, // 47: interlock.admin.v1.AdminService.ListPrincipals:input_type -> interlock.admin.v1.ListPrincipalsRequest
-	1,  // 48: interlock.admin.v1.AdminService.Status:output_type -> interlock.admin.v1.StatusResponse
-	4,  // 49: interlock.admin.v1.AdminService.ListActions:output_type -> interlock.admin.v1.ListActionsResponse
-	6,  // 50: interlock.admin.v1.AdminService.GetAction:output_type -> interlock.admin.v1.GetActionResponse
-	8,  // 51: interlock.admin.v1.AdminService.Approve:output_type -> interlock.admin.v1.ApproveResponse
-	10, // 52: interlock.admin.v1.AdminService.Reject:output_type -> interlock.admin.v1.RejectResponse
-	12, // 53: interlock.admin.v1.AdminService.Stop:output_type -> interlock.admin.v1.StopResponse
-	14, // 54: interlock.admin.v1.AdminService.Rearm:output_type -> interlock.admin.v1.RearmResponse
-	16, // 55: interlock.admin.v1.AdminService.Panic:output_type -> interlock.admin.v1.PanicResponse
-	18, // 56: interlock.admin.v1.AdminService.ListAudit:output_type -> interlock.admin.v1.ListAuditResponse
-	20, // 57: interlock.admin.v1.AdminService.SignCheckpoint:output_type -> interlock.admin.v1.SignCheckpointResponse
-	22, // 58: interlock.admin.v1.AdminService.Purge:output_type -> interlock.admin.v1.PurgeResponse
-	24, // 59: interlock.admin.v1.AdminService.RegisterComponent:output_type -> interlock.admin.v1.RegisterComponentResponse
-	26, // 60: interlock.admin.v1.AdminService.PromoteComponent:output_type -> interlock.admin.v1.PromoteComponentResponse
-	28, // 61: interlock.admin.v1.AdminService.DemoteComponent:output_type -> interlock.admin.v1.DemoteComponentResponse
-	30, // 62: interlock.admin.v1.AdminService.RemoveComponent:output_type -> interlock.admin.v1.RemoveComponentResponse
-	32, // 63: interlock.admin.v1.AdminService.ListComponents:output_type -> interlock.admin.v1.ListComponentsResponse
-	34, // 64: interlock.admin.v1.AdminService.IssueToken:output_type -> interlock.admin.v1.IssueTokenResponse
-	36, // 65: interlock.admin.v1.AdminService.RevokeTokens:output_type -> interlock.admin.v1.RevokeTokensResponse
-	38, // 66: interlock.admin.v1.AdminService.ListPrincipals:output_type -> interlock.admin.v1.ListPrincipalsResponse
-	48, // [48:67] is the sub-list for method output_type
-	29, // [29:48] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	28, // [28:29] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	40, // 2: interlock.admin.v1.StatusResponse.incidents:type_name -> interlock.admin.v1.Incident
+	41, // 3: interlock.admin.v1.StatusResponse.session:type_name -> interlock.admin.v1.Session
+	42, // 4: interlock.admin.v1.ComponentStatus.component:type_name -> interlock.admin.v1.Component
+	43, // 5: interlock.admin.v1.ComponentStatus.leases:type_name -> interlock.adapter.v1.Lease
+	44, // 6: interlock.admin.v1.ListActionsRequest.states:type_name -> interlock.gate.v1.ActionState
+	45, // 7: interlock.admin.v1.ListActionsResponse.actions:type_name -> interlock.gate.v1.Action
+	45, // 8: interlock.admin.v1.GetActionResponse.action:type_name -> interlock.gate.v1.Action
+	45, // 9: interlock.admin.v1.ApproveResponse.action:type_name -> interlock.gate.v1.Action
+	45, // 10: interlock.admin.v1.RejectResponse.action:type_name -> interlock.gate.v1.Action
+	46, // 11: interlock.admin.v1.StopRequest.scope:type_name -> interlock.admin.v1.StopScope
+	39, // 12: interlock.admin.v1.StopResponse.stop:type_name -> interlock.admin.v1.Stop
+	39, // 13: interlock.admin.v1.RearmResponse.stop:type_name -> interlock.admin.v1.Stop
+	39, // 14: interlock.admin.v1.RearmResponse.remaining:type_name -> interlock.admin.v1.Stop
+	47, // 15: interlock.admin.v1.ListAuditRequest.filter:type_name -> interlock.admin.v1.AuditFilter
+	48, // 16: interlock.admin.v1.ListAuditResponse.records:type_name -> interlock.admin.v1.Record
+	49, // 17: interlock.admin.v1.ListAuditResponse.head:type_name -> interlock.admin.v1.Head
+	49, // 18: interlock.admin.v1.ListAuditResponse.archived:type_name -> interlock.admin.v1.Head
+	50, // 19: interlock.admin.v1.SignCheckpointResponse.checkpoint:type_name -> interlock.admin.v1.Checkpoint
+	51, // 20: interlock.admin.v1.PurgeRequest.before:type_name -> google.protobuf.Timestamp
+	52, // 21: interlock.admin.v1.PurgeRequest.cursor:type_name -> interlock.admin.v1.PurgeCursor
+	52, // 22: interlock.admin.v1.PurgeResponse.cursor:type_name -> interlock.admin.v1.PurgeCursor
+	42, // 23: interlock.admin.v1.RegisterComponentResponse.component:type_name -> interlock.admin.v1.Component
+	42, // 24: interlock.admin.v1.PromoteComponentResponse.component:type_name -> interlock.admin.v1.Component
+	42, // 25: interlock.admin.v1.DemoteComponentResponse.component:type_name -> interlock.admin.v1.Component
+	2,  // 26: interlock.admin.v1.ListComponentsResponse.components:type_name -> interlock.admin.v1.ComponentStatus
+	53, // 27: interlock.admin.v1.IssueTokenRequest.life:type_name -> google.protobuf.Duration
+	54, // 28: interlock.admin.v1.IssueTokenResponse.token:type_name -> interlock.admin.v1.Token
+	55, // 29: interlock.admin.v1.ListPrincipalsResponse.principals:type_name -> interlock.admin.v1.Principal
+	56, // 30: interlock.admin.v1.right:extendee -> google.protobuf.MethodOptions
+	0,  // 31: interlock.admin.v1.AdminService.Status:input_type -> interlock.admin.v1.StatusRequest
+	3,  // 32: interlock.admin.v1.AdminService.ListActions:input_type -> interlock.admin.v1.ListActionsRequest
+	5,  // 33: interlock.admin.v1.AdminService.GetAction:input_type -> interlock.admin.v1.GetActionRequest
+	7,  // 34: interlock.admin.v1.AdminService.Approve:input_type -> interlock.admin.v1.ApproveRequest
+	9,  // 35: interlock.admin.v1.AdminService.Reject:input_type -> interlock.admin.v1.RejectRequest
+	11, // 36: interlock.admin.v1.AdminService.Stop:input_type -> interlock.admin.v1.StopRequest
+	13, // 37: interlock.admin.v1.AdminService.Rearm:input_type -> interlock.admin.v1.RearmRequest
+	15, // 38: interlock.admin.v1.AdminService.Panic:input_type -> interlock.admin.v1.PanicRequest
+	57, // 39: interlock.admin.v1.AdminService.OpenSession:input_type -> interlock.admin.v1.OpenSessionRequest
+	58, // 40: interlock.admin.v1.AdminService.ListSessions:input_type -> interlock.admin.v1.ListSessionsRequest
+	59, // 41: interlock.admin.v1.AdminService.CloseSession:input_type -> interlock.admin.v1.CloseSessionRequest
+	60, // 42: interlock.admin.v1.AdminService.DeclareIncident:input_type -> interlock.admin.v1.DeclareIncidentRequest
+	61, // 43: interlock.admin.v1.AdminService.ListIncidents:input_type -> interlock.admin.v1.ListIncidentsRequest
+	62, // 44: interlock.admin.v1.AdminService.AttachSession:input_type -> interlock.admin.v1.AttachSessionRequest
+	63, // 45: interlock.admin.v1.AdminService.TransferIncident:input_type -> interlock.admin.v1.TransferIncidentRequest
+	64, // 46: interlock.admin.v1.AdminService.AcceptIncident:input_type -> interlock.admin.v1.AcceptIncidentRequest
+	65, // 47: interlock.admin.v1.AdminService.ResolveIncident:input_type -> interlock.admin.v1.ResolveIncidentRequest
+	17, // 48: interlock.admin.v1.AdminService.ListAudit:input_type -> interlock.admin.v1.ListAuditRequest
+	19, // 49: interlock.admin.v1.AdminService.SignCheckpoint:input_type -> interlock.admin.v1.SignCheckpointRequest
+	21, // 50: interlock.admin.v1.AdminService.Purge:input_type -> interlock.admin.v1.PurgeRequest
+	23, // 51: interlock.admin.v1.AdminService.RegisterComponent:input_type -> interlock.admin.v1.RegisterComponentRequest
+	25, // 52: interlock.admin.v1.AdminService.PromoteComponent:input_type -> interlock.admin.v1.PromoteComponentRequest
+	27, // 53: interlock.admin.v1.AdminService.DemoteComponent:input_type -> interlock.admin.v1.DemoteComponentRequest
+	29, // 54: interlock.admin.v1.AdminService.RemoveComponent:input_type -> interlock.admin.v1.RemoveComponentRequest
+	31, // 55: interlock.admin.v1.AdminService.ListComponents:input_type -> interlock.admin.v1.ListComponentsRequest
+	33, // 56: interlock.admin.v1.AdminService.IssueToken:input_type -> interlock.admin.v1.IssueTokenRequest
+	35, // 57: interlock.admin.v1.AdminService.RevokeTokens:input_type -> interlock.admin.v1.RevokeTokensRequest
+	37, // 58: interlock.admin.v1.AdminService.ListPrincipals:input_type -> interlock.admin.v1.ListPrincipalsRequest
+	1,  // 59: interlock.admin.v1.AdminService.Status:output_type -> interlock.admin.v1.StatusResponse
+	4,  // 60: interlock.admin.v1.AdminService.ListActions:output_type -> interlock.admin.v1.ListActionsResponse
+	6,  // 61: interlock.admin.v1.AdminService.GetAction:output_type -> interlock.admin.v1.GetActionResponse
+	8,  // 62: interlock.admin.v1.AdminService.Approve:output_type -> interlock.admin.v1.ApproveResponse
+	10, // 63: interlock.admin.v1.AdminService.Reject:output_type -> interlock.admin.v1.RejectResponse
+	12, // 64: interlock.admin.v1.AdminService.Stop:output_type -> interlock.admin.v1.StopResponse
+	14, // 65: interlock.admin.v1.AdminService.Rearm:output_type -> interlock.admin.v1.RearmResponse
+	16, // 66: interlock.admin.v1.AdminService.Panic:output_type -> interlock.admin.v1.PanicResponse
+	66, // 67: interlock.admin.v1.AdminService.OpenSession:output_type -> interlock.admin.v1.OpenSessionResponse
+	67, // 68: interlock.admin.v1.AdminService.ListSessions:output_type -> interlock.admin.v1.ListSessionsResponse
+	68, // 69: interlock.admin.v1.AdminService.CloseSession:output_type -> interlock.admin.v1.CloseSessionResponse
+	69, // 70: interlock.admin.v1.AdminService.DeclareIncident:output_type -> interlock.admin.v1.DeclareIncidentResponse
+	70, // 71: interlock.admin.v1.AdminService.ListIncidents:output_type -> interlock.admin.v1.ListIncidentsResponse
+	71, // 72: interlock.admin.v1.AdminService.AttachSession:output_type -> interlock.admin.v1.AttachSessionResponse
+	72, // 73: interlock.admin.v1.AdminService.TransferIncident:output_type -> interlock.admin.v1.TransferIncidentResponse
+	73, // 74: interlock.admin.v1.AdminService.AcceptIncident:output_type -> interlock.admin.v1.AcceptIncidentResponse
+	74, // 75: interlock.admin.v1.AdminService.ResolveIncident:output_type -> interlock.admin.v1.ResolveIncidentResponse
+	18, // 76: interlock.admin.v1.AdminService.ListAudit:output_type -> interlock.admin.v1.ListAuditResponse
+	20, // 77: interlock.admin.v1.AdminService.SignCheckpoint:output_type -> interlock.admin.v1.SignCheckpointResponse
+	22, // 78: interlock.admin.v1.AdminService.Purge:output_type -> interlock.admin.v1.PurgeResponse
+	24, // 79: interlock.admin.v1.AdminService.RegisterComponent:output_type -> interlock.admin.v1.RegisterComponentResponse
+	26, // 80: interlock.admin.v1.AdminService.PromoteComponent:output_type -> interlock.admin.v1.PromoteComponentResponse
+	28, // 81: interlock.admin.v1.AdminService.DemoteComponent:output_type -> interlock.admin.v1.DemoteComponentResponse
+	30, // 82: interlock.admin.v1.AdminService.RemoveComponent:output_type -> interlock.admin.v1.RemoveComponentResponse
+	32, // 83: interlock.admin.v1.AdminService.ListComponents:output_type -> interlock.admin.v1.ListComponentsResponse
+	34, // 84: interlock.admin.v1.AdminService.IssueToken:output_type -> interlock.admin.v1.IssueTokenResponse
+	36, // 85: interlock.admin.v1.AdminService.RevokeTokens:output_type -> interlock.admin.v1.RevokeTokensResponse
+	38, // 86: interlock.admin.v1.AdminService.ListPrincipals:output_type -> interlock.admin.v1.ListPrincipalsResponse
+	59, // [59:87] is the sub-list for method output_type
+	31, // [31:59] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	30, // [30:31] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_interlock_admin_v1_admin_proto_init() }
@@ -2415,6 +2485,8 @@ func file_interlock_admin_v1_admin_proto_init() {
 	}
 	file_interlock_admin_v1_audit_proto_init()
 	file_interlock_admin_v1_control_proto_init()
+	file_interlock_admin_v1_incident_proto_init()
+	file_interlock_admin_v1_session_proto_init()
 	file_interlock_admin_v1_admin_proto_msgTypes[21].OneofWrappers = []any{
 		(*PurgeRequest_Before)(nil),
 		(*PurgeRequest_ActionId)(nil),

@@ -27,6 +27,15 @@ const (
 	AdminService_Stop_FullMethodName              = "/interlock.admin.v1.AdminService/Stop"
 	AdminService_Rearm_FullMethodName             = "/interlock.admin.v1.AdminService/Rearm"
 	AdminService_Panic_FullMethodName             = "/interlock.admin.v1.AdminService/Panic"
+	AdminService_OpenSession_FullMethodName       = "/interlock.admin.v1.AdminService/OpenSession"
+	AdminService_ListSessions_FullMethodName      = "/interlock.admin.v1.AdminService/ListSessions"
+	AdminService_CloseSession_FullMethodName      = "/interlock.admin.v1.AdminService/CloseSession"
+	AdminService_DeclareIncident_FullMethodName   = "/interlock.admin.v1.AdminService/DeclareIncident"
+	AdminService_ListIncidents_FullMethodName     = "/interlock.admin.v1.AdminService/ListIncidents"
+	AdminService_AttachSession_FullMethodName     = "/interlock.admin.v1.AdminService/AttachSession"
+	AdminService_TransferIncident_FullMethodName  = "/interlock.admin.v1.AdminService/TransferIncident"
+	AdminService_AcceptIncident_FullMethodName    = "/interlock.admin.v1.AdminService/AcceptIncident"
+	AdminService_ResolveIncident_FullMethodName   = "/interlock.admin.v1.AdminService/ResolveIncident"
 	AdminService_ListAudit_FullMethodName         = "/interlock.admin.v1.AdminService/ListAudit"
 	AdminService_SignCheckpoint_FullMethodName    = "/interlock.admin.v1.AdminService/SignCheckpoint"
 	AdminService_Purge_FullMethodName             = "/interlock.admin.v1.AdminService/Purge"
@@ -57,6 +66,23 @@ type AdminServiceClient interface {
 	Rearm(ctx context.Context, in *RearmRequest, opts ...grpc.CallOption) (*RearmResponse, error)
 	// Ends every replica; whatever boots afterwards has the floor up. No RPC takes this back.
 	Panic(ctx context.Context, in *PanicRequest, opts ...grpc.CallOption) (*PanicResponse, error)
+	// For any person who holds a grant. A session itself grants nothing.
+	OpenSession(ctx context.Context, in *OpenSessionRequest, opts ...grpc.CallOption) (*OpenSessionResponse, error)
+	// Lists the caller's own; for a captain, an admin or an auditor, all.
+	ListSessions(ctx context.Context, in *ListSessionsRequest, opts ...grpc.CallOption) (*ListSessionsResponse, error)
+	// For whoever opened it, its own token, and those who can stop or administer.
+	CloseSession(ctx context.Context, in *CloseSessionRequest, opts ...grpc.CallOption) (*CloseSessionResponse, error)
+	DeclareIncident(ctx context.Context, in *DeclareIncidentRequest, opts ...grpc.CallOption) (*DeclareIncidentResponse, error)
+	// Lists those over zones in which the caller holds a grant; for a captain, an admin or an auditor, all.
+	ListIncidents(ctx context.Context, in *ListIncidentsRequest, opts ...grpc.CallOption) (*ListIncidentsResponse, error)
+	// For the incident's captain.
+	AttachSession(ctx context.Context, in *AttachSessionRequest, opts ...grpc.CallOption) (*AttachSessionResponse, error)
+	// The captain offers the seat, or leaves it. An admin, with a reason, moves it at once.
+	TransferIncident(ctx context.Context, in *TransferIncidentRequest, opts ...grpc.CallOption) (*TransferIncidentResponse, error)
+	// Takes a seat that is offered to the caller, or empty.
+	AcceptIncident(ctx context.Context, in *AcceptIncidentRequest, opts ...grpc.CallOption) (*AcceptIncidentResponse, error)
+	// For the incident's captain, or an admin with a reason.
+	ResolveIncident(ctx context.Context, in *ResolveIncidentRequest, opts ...grpc.CallOption) (*ResolveIncidentResponse, error)
 	ListAudit(ctx context.Context, in *ListAuditRequest, opts ...grpc.CallOption) (*ListAuditResponse, error)
 	// Signs the head of the chain, and with it an action's records if one is named.
 	SignCheckpoint(ctx context.Context, in *SignCheckpointRequest, opts ...grpc.CallOption) (*SignCheckpointResponse, error)
@@ -156,6 +182,96 @@ func (c *adminServiceClient) Panic(ctx context.Context, in *PanicRequest, opts .
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(PanicResponse)
 	err := c.cc.Invoke(ctx, AdminService_Panic_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) OpenSession(ctx context.Context, in *OpenSessionRequest, opts ...grpc.CallOption) (*OpenSessionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(OpenSessionResponse)
+	err := c.cc.Invoke(ctx, AdminService_OpenSession_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) ListSessions(ctx context.Context, in *ListSessionsRequest, opts ...grpc.CallOption) (*ListSessionsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListSessionsResponse)
+	err := c.cc.Invoke(ctx, AdminService_ListSessions_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) CloseSession(ctx context.Context, in *CloseSessionRequest, opts ...grpc.CallOption) (*CloseSessionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CloseSessionResponse)
+	err := c.cc.Invoke(ctx, AdminService_CloseSession_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) DeclareIncident(ctx context.Context, in *DeclareIncidentRequest, opts ...grpc.CallOption) (*DeclareIncidentResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeclareIncidentResponse)
+	err := c.cc.Invoke(ctx, AdminService_DeclareIncident_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) ListIncidents(ctx context.Context, in *ListIncidentsRequest, opts ...grpc.CallOption) (*ListIncidentsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListIncidentsResponse)
+	err := c.cc.Invoke(ctx, AdminService_ListIncidents_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) AttachSession(ctx context.Context, in *AttachSessionRequest, opts ...grpc.CallOption) (*AttachSessionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AttachSessionResponse)
+	err := c.cc.Invoke(ctx, AdminService_AttachSession_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) TransferIncident(ctx context.Context, in *TransferIncidentRequest, opts ...grpc.CallOption) (*TransferIncidentResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TransferIncidentResponse)
+	err := c.cc.Invoke(ctx, AdminService_TransferIncident_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) AcceptIncident(ctx context.Context, in *AcceptIncidentRequest, opts ...grpc.CallOption) (*AcceptIncidentResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AcceptIncidentResponse)
+	err := c.cc.Invoke(ctx, AdminService_AcceptIncident_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) ResolveIncident(ctx context.Context, in *ResolveIncidentRequest, opts ...grpc.CallOption) (*ResolveIncidentResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ResolveIncidentResponse)
+	err := c.cc.Invoke(ctx, AdminService_ResolveIncident_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -289,6 +405,23 @@ type AdminServiceServer interface {
 	Rearm(context.Context, *RearmRequest) (*RearmResponse, error)
 	// Ends every replica; whatever boots afterwards has the floor up. No RPC takes this back.
 	Panic(context.Context, *PanicRequest) (*PanicResponse, error)
+	// For any person who holds a grant. A session itself grants nothing.
+	OpenSession(context.Context, *OpenSessionRequest) (*OpenSessionResponse, error)
+	// Lists the caller's own; for a captain, an admin or an auditor, all.
+	ListSessions(context.Context, *ListSessionsRequest) (*ListSessionsResponse, error)
+	// For whoever opened it, its own token, and those who can stop or administer.
+	CloseSession(context.Context, *CloseSessionRequest) (*CloseSessionResponse, error)
+	DeclareIncident(context.Context, *DeclareIncidentRequest) (*DeclareIncidentResponse, error)
+	// Lists those over zones in which the caller holds a grant; for a captain, an admin or an auditor, all.
+	ListIncidents(context.Context, *ListIncidentsRequest) (*ListIncidentsResponse, error)
+	// For the incident's captain.
+	AttachSession(context.Context, *AttachSessionRequest) (*AttachSessionResponse, error)
+	// The captain offers the seat, or leaves it. An admin, with a reason, moves it at once.
+	TransferIncident(context.Context, *TransferIncidentRequest) (*TransferIncidentResponse, error)
+	// Takes a seat that is offered to the caller, or empty.
+	AcceptIncident(context.Context, *AcceptIncidentRequest) (*AcceptIncidentResponse, error)
+	// For the incident's captain, or an admin with a reason.
+	ResolveIncident(context.Context, *ResolveIncidentRequest) (*ResolveIncidentResponse, error)
 	ListAudit(context.Context, *ListAuditRequest) (*ListAuditResponse, error)
 	// Signs the head of the chain, and with it an action's records if one is named.
 	SignCheckpoint(context.Context, *SignCheckpointRequest) (*SignCheckpointResponse, error)
@@ -336,6 +469,33 @@ func (UnimplementedAdminServiceServer) Rearm(context.Context, *RearmRequest) (*R
 }
 func (UnimplementedAdminServiceServer) Panic(context.Context, *PanicRequest) (*PanicResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Panic not implemented")
+}
+func (UnimplementedAdminServiceServer) OpenSession(context.Context, *OpenSessionRequest) (*OpenSessionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method OpenSession not implemented")
+}
+func (UnimplementedAdminServiceServer) ListSessions(context.Context, *ListSessionsRequest) (*ListSessionsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListSessions not implemented")
+}
+func (UnimplementedAdminServiceServer) CloseSession(context.Context, *CloseSessionRequest) (*CloseSessionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CloseSession not implemented")
+}
+func (UnimplementedAdminServiceServer) DeclareIncident(context.Context, *DeclareIncidentRequest) (*DeclareIncidentResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeclareIncident not implemented")
+}
+func (UnimplementedAdminServiceServer) ListIncidents(context.Context, *ListIncidentsRequest) (*ListIncidentsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListIncidents not implemented")
+}
+func (UnimplementedAdminServiceServer) AttachSession(context.Context, *AttachSessionRequest) (*AttachSessionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AttachSession not implemented")
+}
+func (UnimplementedAdminServiceServer) TransferIncident(context.Context, *TransferIncidentRequest) (*TransferIncidentResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method TransferIncident not implemented")
+}
+func (UnimplementedAdminServiceServer) AcceptIncident(context.Context, *AcceptIncidentRequest) (*AcceptIncidentResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AcceptIncident not implemented")
+}
+func (UnimplementedAdminServiceServer) ResolveIncident(context.Context, *ResolveIncidentRequest) (*ResolveIncidentResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ResolveIncident not implemented")
 }
 func (UnimplementedAdminServiceServer) ListAudit(context.Context, *ListAuditRequest) (*ListAuditResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListAudit not implemented")
@@ -530,6 +690,168 @@ func _AdminService_Panic_Handler(srv interface{}, ctx context.Context, dec func(
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(AdminServiceServer).Panic(ctx, req.(*PanicRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_OpenSession_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(OpenSessionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).OpenSession(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_OpenSession_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).OpenSession(ctx, req.(*OpenSessionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ListSessions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListSessionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ListSessions(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ListSessions_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ListSessions(ctx, req.(*ListSessionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_CloseSession_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CloseSessionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).CloseSession(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_CloseSession_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).CloseSession(ctx, req.(*CloseSessionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_DeclareIncident_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeclareIncidentRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).DeclareIncident(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_DeclareIncident_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).DeclareIncident(ctx, req.(*DeclareIncidentRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ListIncidents_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListIncidentsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ListIncidents(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ListIncidents_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ListIncidents(ctx, req.(*ListIncidentsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_AttachSession_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AttachSessionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).AttachSession(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_AttachSession_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).AttachSession(ctx, req.(*AttachSessionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_TransferIncident_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(TransferIncidentRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).TransferIncident(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_TransferIncident_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).TransferIncident(ctx, req.(*TransferIncidentRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_AcceptIncident_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AcceptIncidentRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).AcceptIncident(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_AcceptIncident_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).AcceptIncident(ctx, req.(*AcceptIncidentRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ResolveIncident_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResolveIncidentRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ResolveIncident(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ResolveIncident_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ResolveIncident(ctx, req.(*ResolveIncidentRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -770,6 +1092,42 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Panic",
 			Handler:    _AdminService_Panic_Handler,
+		},
+		{
+			MethodName: "OpenSession",
+			Handler:    _AdminService_OpenSession_Handler,
+		},
+		{
+			MethodName: "ListSessions",
+			Handler:    _AdminService_ListSessions_Handler,
+		},
+		{
+			MethodName: "CloseSession",
+			Handler:    _AdminService_CloseSession_Handler,
+		},
+		{
+			MethodName: "DeclareIncident",
+			Handler:    _AdminService_DeclareIncident_Handler,
+		},
+		{
+			MethodName: "ListIncidents",
+			Handler:    _AdminService_ListIncidents_Handler,
+		},
+		{
+			MethodName: "AttachSession",
+			Handler:    _AdminService_AttachSession_Handler,
+		},
+		{
+			MethodName: "TransferIncident",
+			Handler:    _AdminService_TransferIncident_Handler,
+		},
+		{
+			MethodName: "AcceptIncident",
+			Handler:    _AdminService_AcceptIncident_Handler,
+		},
+		{
+			MethodName: "ResolveIncident",
+			Handler:    _AdminService_ResolveIncident_Handler,
 		},
 		{
 			MethodName: "ListAudit",

@@ -51,7 +51,9 @@ type Record struct {
 	EvidenceSalt string `protobuf:"bytes,16,opt,name=evidence_salt,json=evidenceSalt,proto3" json:"evidence_salt,omitempty"`
 	// The hash of the record before, where that one is not at hand: in an
 	// evidence pack, and after an archived range.
-	PreviousHash  string `protobuf:"bytes,17,opt,name=previous_hash,json=previousHash,proto3" json:"previous_hash,omitempty"`
+	PreviousHash string `protobuf:"bytes,17,opt,name=previous_hash,json=previousHash,proto3" json:"previous_hash,omitempty"`
+	// The person through whose session the call or its action came.
+	Originator    string `protobuf:"bytes,18,opt,name=originator,proto3" json:"originator,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -205,6 +207,13 @@ func (x *Record) GetPreviousHash() string {
 	return ""
 }
 
+func (x *Record) GetOriginator() string {
+	if x != nil {
+		return x.Originator
+	}
+	return ""
+}
+
 // A place in the chain.
 type Head struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -273,6 +282,7 @@ type AuditFilter struct {
 	Until *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=until,proto3" json:"until,omitempty"`
 	// A change's target, as NAMESPACE:NAME or either part; or an argument of a Read.
 	Target        string `protobuf:"bytes,9,opt,name=target,proto3" json:"target,omitempty"`
+	Originator    string `protobuf:"bytes,10,opt,name=originator,proto3" json:"originator,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -366,6 +376,13 @@ func (x *AuditFilter) GetUntil() *timestamppb.Timestamp {
 func (x *AuditFilter) GetTarget() string {
 	if x != nil {
 		return x.Target
+	}
+	return ""
+}
+
+func (x *AuditFilter) GetOriginator() string {
+	if x != nil {
+		return x.Originator
 	}
 	return ""
 }
@@ -517,7 +534,7 @@ var File_interlock_admin_v1_audit_proto protoreflect.FileDescriptor
 
 const file_interlock_admin_v1_audit_proto_rawDesc = "" +
 	"\n" +
-	"\x1einterlock/admin/v1/audit.proto\x12\x12interlock.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x86\x04\n" +
+	"\x1einterlock/admin/v1/audit.proto\x12\x12interlock.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa6\x04\n" +
 	"\x06Record\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x03R\x03seq\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x12\n" +
@@ -537,10 +554,13 @@ const file_interlock_admin_v1_audit_proto_rawDesc = "" +
 	"\x04hash\x18\x0e \x01(\tR\x04hash\x12#\n" +
 	"\revidence_json\x18\x0f \x01(\tR\fevidenceJson\x12#\n" +
 	"\revidence_salt\x18\x10 \x01(\tR\fevidenceSalt\x12#\n" +
-	"\rprevious_hash\x18\x11 \x01(\tR\fpreviousHash\",\n" +
+	"\rprevious_hash\x18\x11 \x01(\tR\fpreviousHash\x12\x1e\n" +
+	"\n" +
+	"originator\x18\x12 \x01(\tR\n" +
+	"originator\",\n" +
 	"\x04Head\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x03R\x03seq\x12\x12\n" +
-	"\x04hash\x18\x02 \x01(\tR\x04hash\"\xa4\x02\n" +
+	"\x04hash\x18\x02 \x01(\tR\x04hash\"\xc4\x02\n" +
 	"\vAuditFilter\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x1c\n" +
 	"\tprincipal\x18\x02 \x01(\tR\tprincipal\x12\x1c\n" +
@@ -550,7 +570,11 @@ const file_interlock_admin_v1_audit_proto_rawDesc = "" +
 	"\taction_id\x18\x06 \x01(\tR\bactionId\x120\n" +
 	"\x05since\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
 	"\x05until\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x16\n" +
-	"\x06target\x18\t \x01(\tR\x06target\"\xdb\x01\n" +
+	"\x06target\x18\t \x01(\tR\x06target\x12\x1e\n" +
+	"\n" +
+	"originator\x18\n" +
+	" \x01(\tR\n" +
+	"originator\"\xdb\x01\n" +
 	"\n" +
 	"Checkpoint\x12,\n" +
 	"\x04head\x18\x01 \x01(\v2\x18.interlock.admin.v1.HeadR\x04head\x12.\n" +

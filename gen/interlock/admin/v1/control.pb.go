@@ -581,6 +581,285 @@ func (x *Panic) GetTime() *timestamppb.Timestamp {
 	return nil
 }
 
+// An agent's work for a person. Its token may do what the agent, the person and the scope all allow.
+type Session struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its id, which is also its token's.
+	Name     string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Agent    string `protobuf:"bytes,2,opt,name=agent,proto3" json:"agent,omitempty"`
+	OpenedBy string `protobuf:"bytes,3,opt,name=opened_by,json=openedBy,proto3" json:"opened_by,omitempty"`
+	// The session ends with this token of the person's.
+	OpenerTokenId string        `protobuf:"bytes,4,opt,name=opener_token_id,json=openerTokenId,proto3" json:"opener_token_id,omitempty"`
+	Token         *Token        `protobuf:"bytes,5,opt,name=token,proto3" json:"token,omitempty"`
+	Scope         *SessionScope `protobuf:"bytes,6,opt,name=scope,proto3" json:"scope,omitempty"`
+	Reason        string        `protobuf:"bytes,7,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Session) Reset() {
+	*x = Session{}
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Session) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Session) ProtoMessage() {}
+
+func (x *Session) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Session.ProtoReflect.Descriptor instead.
+func (*Session) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Session) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Session) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *Session) GetOpenedBy() string {
+	if x != nil {
+		return x.OpenedBy
+	}
+	return ""
+}
+
+func (x *Session) GetOpenerTokenId() string {
+	if x != nil {
+		return x.OpenerTokenId
+	}
+	return ""
+}
+
+func (x *Session) GetToken() *Token {
+	if x != nil {
+		return x.Token
+	}
+	return nil
+}
+
+func (x *Session) GetScope() *SessionScope {
+	if x != nil {
+		return x.Scope
+	}
+	return nil
+}
+
+func (x *Session) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+// Each list holds names or patterns. An empty one doesn't narrow.
+type SessionScope struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tools         []string               `protobuf:"bytes,1,rep,name=tools,proto3" json:"tools,omitempty"`
+	Components    []string               `protobuf:"bytes,2,rep,name=components,proto3" json:"components,omitempty"`
+	Namespaces    []string               `protobuf:"bytes,3,rep,name=namespaces,proto3" json:"namespaces,omitempty"`
+	ReadOnly      bool                   `protobuf:"varint,4,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SessionScope) Reset() {
+	*x = SessionScope{}
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SessionScope) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SessionScope) ProtoMessage() {}
+
+func (x *SessionScope) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SessionScope.ProtoReflect.Descriptor instead.
+func (*SessionScope) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *SessionScope) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *SessionScope) GetComponents() []string {
+	if x != nil {
+		return x.Components
+	}
+	return nil
+}
+
+func (x *SessionScope) GetNamespaces() []string {
+	if x != nil {
+		return x.Namespaces
+	}
+	return nil
+}
+
+func (x *SessionScope) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
+}
+
+// While it is declared, changes in its zones are its captain's alone.
+type Incident struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its id.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Empty: every zone.
+	Zones      []string               `protobuf:"bytes,2,rep,name=zones,proto3" json:"zones,omitempty"`
+	Reason     string                 `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	DeclaredBy string                 `protobuf:"bytes,4,opt,name=declared_by,json=declaredBy,proto3" json:"declared_by,omitempty"`
+	Time       *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=time,proto3" json:"time,omitempty"`
+	// Empty: the seat is.
+	Captain string `protobuf:"bytes,6,opt,name=captain,proto3" json:"captain,omitempty"`
+	// Who has yet to accept a transfer.
+	OfferedTo string `protobuf:"bytes,7,opt,name=offered_to,json=offeredTo,proto3" json:"offered_to,omitempty"`
+	// Sessions that the captain let in.
+	Attached []string `protobuf:"bytes,8,rep,name=attached,proto3" json:"attached,omitempty"`
+	// Sessions that lost their place at a transfer, and don't get it back with another.
+	Detached      []string `protobuf:"bytes,9,rep,name=detached,proto3" json:"detached,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Incident) Reset() {
+	*x = Incident{}
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Incident) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Incident) ProtoMessage() {}
+
+func (x *Incident) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Incident.ProtoReflect.Descriptor instead.
+func (*Incident) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Incident) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Incident) GetZones() []string {
+	if x != nil {
+		return x.Zones
+	}
+	return nil
+}
+
+func (x *Incident) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Incident) GetDeclaredBy() string {
+	if x != nil {
+		return x.DeclaredBy
+	}
+	return ""
+}
+
+func (x *Incident) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *Incident) GetCaptain() string {
+	if x != nil {
+		return x.Captain
+	}
+	return ""
+}
+
+func (x *Incident) GetOfferedTo() string {
+	if x != nil {
+		return x.OfferedTo
+	}
+	return ""
+}
+
+func (x *Incident) GetAttached() []string {
+	if x != nil {
+		return x.Attached
+	}
+	return nil
+}
+
+func (x *Incident) GetDetached() []string {
+	if x != nil {
+		return x.Detached
+	}
+	return nil
+}
+
 var File_interlock_admin_v1_control_proto protoreflect.FileDescriptor
 
 const file_interlock_admin_v1_control_proto_rawDesc = "" +
@@ -631,7 +910,36 @@ const file_interlock_admin_v1_control_proto_rawDesc = "" +
 	"\x06locked\x18\x02 \x01(\bR\x06locked\x12\x1b\n" +
 	"\traised_by\x18\x03 \x01(\tR\braisedBy\x12\x16\n" +
 	"\x06reason\x18\x04 \x01(\tR\x06reason\x12.\n" +
-	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04timeBCZAgithub.com/interlock/interlock/gen/interlock/admin/v1;adminv1b\x06proto3"
+	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"\xf9\x01\n" +
+	"\aSession\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x1b\n" +
+	"\topened_by\x18\x03 \x01(\tR\bopenedBy\x12&\n" +
+	"\x0fopener_token_id\x18\x04 \x01(\tR\ropenerTokenId\x12/\n" +
+	"\x05token\x18\x05 \x01(\v2\x19.interlock.admin.v1.TokenR\x05token\x126\n" +
+	"\x05scope\x18\x06 \x01(\v2 .interlock.admin.v1.SessionScopeR\x05scope\x12\x16\n" +
+	"\x06reason\x18\a \x01(\tR\x06reason\"\x81\x01\n" +
+	"\fSessionScope\x12\x14\n" +
+	"\x05tools\x18\x01 \x03(\tR\x05tools\x12\x1e\n" +
+	"\n" +
+	"components\x18\x02 \x03(\tR\n" +
+	"components\x12\x1e\n" +
+	"\n" +
+	"namespaces\x18\x03 \x03(\tR\n" +
+	"namespaces\x12\x1b\n" +
+	"\tread_only\x18\x04 \x01(\bR\breadOnly\"\x8e\x02\n" +
+	"\bIncident\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05zones\x18\x02 \x03(\tR\x05zones\x12\x16\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x1f\n" +
+	"\vdeclared_by\x18\x04 \x01(\tR\n" +
+	"declaredBy\x12.\n" +
+	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x18\n" +
+	"\acaptain\x18\x06 \x01(\tR\acaptain\x12\x1d\n" +
+	"\n" +
+	"offered_to\x18\a \x01(\tR\tofferedTo\x12\x1a\n" +
+	"\battached\x18\b \x03(\tR\battached\x12\x1a\n" +
+	"\bdetached\x18\t \x03(\tR\bdetachedBCZAgithub.com/interlock/interlock/gen/interlock/admin/v1;adminv1b\x06proto3"
 
 var (
 	file_interlock_admin_v1_control_proto_rawDescOnce sync.Once
@@ -645,7 +953,7 @@ func file_interlock_admin_v1_control_proto_rawDescGZIP() []byte {
 	return file_interlock_admin_v1_control_proto_rawDescData
 }
 
-var file_interlock_admin_v1_control_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_interlock_admin_v1_control_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_interlock_admin_v1_control_proto_goTypes = []any{
 	(*Component)(nil),             // 0: interlock.admin.v1.Component
 	(*Principal)(nil),             // 1: interlock.admin.v1.Principal
@@ -655,22 +963,28 @@ var file_interlock_admin_v1_control_proto_goTypes = []any{
 	(*Stop)(nil),                  // 5: interlock.admin.v1.Stop
 	(*StopScope)(nil),             // 6: interlock.admin.v1.StopScope
 	(*Panic)(nil),                 // 7: interlock.admin.v1.Panic
-	nil,                           // 8: interlock.admin.v1.PolicyFiles.FilesEntry
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*Session)(nil),               // 8: interlock.admin.v1.Session
+	(*SessionScope)(nil),          // 9: interlock.admin.v1.SessionScope
+	(*Incident)(nil),              // 10: interlock.admin.v1.Incident
+	nil,                           // 11: interlock.admin.v1.PolicyFiles.FilesEntry
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
 }
 var file_interlock_admin_v1_control_proto_depIdxs = []int32{
-	2, // 0: interlock.admin.v1.Principal.tokens:type_name -> interlock.admin.v1.Token
-	9, // 1: interlock.admin.v1.Token.expires:type_name -> google.protobuf.Timestamp
-	9, // 2: interlock.admin.v1.ActivePolicy.since:type_name -> google.protobuf.Timestamp
-	8, // 3: interlock.admin.v1.PolicyFiles.files:type_name -> interlock.admin.v1.PolicyFiles.FilesEntry
-	6, // 4: interlock.admin.v1.Stop.scope:type_name -> interlock.admin.v1.StopScope
-	9, // 5: interlock.admin.v1.Stop.time:type_name -> google.protobuf.Timestamp
-	9, // 6: interlock.admin.v1.Panic.time:type_name -> google.protobuf.Timestamp
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	2,  // 0: interlock.admin.v1.Principal.tokens:type_name -> interlock.admin.v1.Token
+	12, // 1: interlock.admin.v1.Token.expires:type_name -> google.protobuf.Timestamp
+	12, // 2: interlock.admin.v1.ActivePolicy.since:type_name -> google.protobuf.Timestamp
+	11, // 3: interlock.admin.v1.PolicyFiles.files:type_name -> interlock.admin.v1.PolicyFiles.FilesEntry
+	6,  // 4: interlock.admin.v1.Stop.scope:type_name -> interlock.admin.v1.StopScope
+	12, // 5: interlock.admin.v1.Stop.time:type_name -> google.protobuf.Timestamp
+	12, // 6: interlock.admin.v1.Panic.time:type_name -> google.protobuf.Timestamp
+	2,  // 7: interlock.admin.v1.Session.token:type_name -> interlock.admin.v1.Token
+	9,  // 8: interlock.admin.v1.Session.scope:type_name -> interlock.admin.v1.SessionScope
+	12, // 9: interlock.admin.v1.Incident.time:type_name -> google.protobuf.Timestamp
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_interlock_admin_v1_control_proto_init() }
@@ -684,7 +998,7 @@ func file_interlock_admin_v1_control_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_admin_v1_control_proto_rawDesc), len(file_interlock_admin_v1_control_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

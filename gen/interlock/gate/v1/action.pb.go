@@ -151,6 +151,14 @@ const (
 	Code_CODE_NO_UNDO Code = 23
 	// The gate itself went wrong. Its log has the cause.
 	Code_CODE_INTERNAL Code = 24
+	// An incident is declared there, and the call doesn't come from its captain.
+	Code_CODE_INCIDENT Code = 25
+	// The change would pass the caller's budget of mutations or of targets.
+	Code_CODE_BUDGET Code = 26
+	// The caller is past its limit of calls a minute.
+	Code_CODE_RATE_LIMITED Code = 27
+	// The plan was interrupted before this step.
+	Code_CODE_INTERRUPTED Code = 28
 )
 
 // Enum value maps for Code.
@@ -181,6 +189,10 @@ var (
 		22: "CODE_UNKNOWN_ACTION",
 		23: "CODE_NO_UNDO",
 		24: "CODE_INTERNAL",
+		25: "CODE_INCIDENT",
+		26: "CODE_BUDGET",
+		27: "CODE_RATE_LIMITED",
+		28: "CODE_INTERRUPTED",
 	}
 	Code_value = map[string]int32{
 		"CODE_UNSPECIFIED":            0,
@@ -208,6 +220,10 @@ var (
 		"CODE_UNKNOWN_ACTION":         22,
 		"CODE_NO_UNDO":                23,
 		"CODE_INTERNAL":               24,
+		"CODE_INCIDENT":               25,
+		"CODE_BUDGET":                 26,
+		"CODE_RATE_LIMITED":           27,
+		"CODE_INTERRUPTED":            28,
 	}
 )
 
@@ -251,21 +267,30 @@ const (
 	ActionState_ACTION_STATE_COMPLETED         ActionState = 7
 	ActionState_ACTION_STATE_REFUSED           ActionState = 8
 	ActionState_ACTION_STATE_EXPIRED           ActionState = 9
+	// A plan that has not ended.
+	ActionState_ACTION_STATE_STEPPING ActionState = 10
+	// A plan that ran to its end, or halted.
+	ActionState_ACTION_STATE_FINISHED ActionState = 11
+	// A plan that was interrupted.
+	ActionState_ACTION_STATE_ABANDONED ActionState = 12
 )
 
 // Enum value maps for ActionState.
 var (
 	ActionState_name = map[int32]string{
-		0: "ACTION_STATE_UNSPECIFIED",
-		1: "ACTION_STATE_REQUESTED",
-		2: "ACTION_STATE_POLICY_CHECKED",
-		3: "ACTION_STATE_AWAITING_APPROVAL",
-		4: "ACTION_STATE_APPROVED",
-		5: "ACTION_STATE_EXECUTING",
-		6: "ACTION_STATE_VERIFYING",
-		7: "ACTION_STATE_COMPLETED",
-		8: "ACTION_STATE_REFUSED",
-		9: "ACTION_STATE_EXPIRED",
+		0:  "ACTION_STATE_UNSPECIFIED",
+		1:  "ACTION_STATE_REQUESTED",
+		2:  "ACTION_STATE_POLICY_CHECKED",
+		3:  "ACTION_STATE_AWAITING_APPROVAL",
+		4:  "ACTION_STATE_APPROVED",
+		5:  "ACTION_STATE_EXECUTING",
+		6:  "ACTION_STATE_VERIFYING",
+		7:  "ACTION_STATE_COMPLETED",
+		8:  "ACTION_STATE_REFUSED",
+		9:  "ACTION_STATE_EXPIRED",
+		10: "ACTION_STATE_STEPPING",
+		11: "ACTION_STATE_FINISHED",
+		12: "ACTION_STATE_ABANDONED",
 	}
 	ActionState_value = map[string]int32{
 		"ACTION_STATE_UNSPECIFIED":       0,
@@ -278,6 +303,9 @@ var (
 		"ACTION_STATE_COMPLETED":         7,
 		"ACTION_STATE_REFUSED":           8,
 		"ACTION_STATE_EXPIRED":           9,
+		"ACTION_STATE_STEPPING":          10,
+		"ACTION_STATE_FINISHED":          11,
+		"ACTION_STATE_ABANDONED":         12,
 	}
 )
 
@@ -423,7 +451,8 @@ func (x *Finding) GetShadow() bool {
 	return false
 }
 
-// A mutation's entry in the ledger, from request to receipt.
+// An entry in the ledger: a mutation from request to receipt, a Read that needs
+// approval, or a plan.
 type Action struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -469,7 +498,15 @@ type Action struct {
 	// Its arguments, preview and observations were erased.
 	Purged bool `protobuf:"varint,29,opt,name=purged,proto3" json:"purged,omitempty"`
 	// The span, in trace_id, of the call that proposed it.
-	SpanId        string `protobuf:"bytes,30,opt,name=span_id,json=spanId,proto3" json:"span_id,omitempty"`
+	SpanId string `protobuf:"bytes,30,opt,name=span_id,json=spanId,proto3" json:"span_id,omitempty"`
+	// The person through whose session it was proposed. token_id then names the session.
+	Originator string `protobuf:"bytes,31,opt,name=originator,proto3" json:"originator,omitempty"`
+	// A rule says that the originator's approval doesn't count.
+	OriginatorExcluded bool `protobuf:"varint,32,opt,name=originator_excluded,json=originatorExcluded,proto3" json:"originator_excluded,omitempty"`
+	// Set where this entry is a plan.
+	Plan *Plan `protobuf:"bytes,33,opt,name=plan,proto3" json:"plan,omitempty"`
+	// The plan that this is a step of.
+	PlanId        string `protobuf:"bytes,34,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -714,6 +751,272 @@ func (x *Action) GetSpanId() string {
 	return ""
 }
 
+func (x *Action) GetOriginator() string {
+	if x != nil {
+		return x.Originator
+	}
+	return ""
+}
+
+func (x *Action) GetOriginatorExcluded() bool {
+	if x != nil {
+		return x.OriginatorExcluded
+	}
+	return false
+}
+
+func (x *Action) GetPlan() *Plan {
+	if x != nil {
+		return x.Plan
+	}
+	return nil
+}
+
+func (x *Action) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+// How far a plan is.
+type Plan struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Steps []*PlanStep            `protobuf:"bytes,1,rep,name=steps,proto3" json:"steps,omitempty"`
+	// Who asked it to end at the next step boundary.
+	InterruptedBy string `protobuf:"bytes,2,opt,name=interrupted_by,json=interruptedBy,proto3" json:"interrupted_by,omitempty"`
+	// Whoever interrupted it asked for the finished steps to be taken back.
+	UndoAsked bool `protobuf:"varint,3,opt,name=undo_asked,json=undoAsked,proto3" json:"undo_asked,omitempty"`
+	// In an answer: grows with each move.
+	Progress      uint32 `protobuf:"varint,4,opt,name=progress,proto3" json:"progress,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Plan) Reset() {
+	*x = Plan{}
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Plan) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Plan) ProtoMessage() {}
+
+func (x *Plan) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Plan.ProtoReflect.Descriptor instead.
+func (*Plan) Descriptor() ([]byte, []int) {
+	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Plan) GetSteps() []*PlanStep {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+func (x *Plan) GetInterruptedBy() string {
+	if x != nil {
+		return x.InterruptedBy
+	}
+	return ""
+}
+
+func (x *Plan) GetUndoAsked() bool {
+	if x != nil {
+		return x.UndoAsked
+	}
+	return false
+}
+
+func (x *Plan) GetProgress() uint32 {
+	if x != nil {
+		return x.Progress
+	}
+	return 0
+}
+
+type PlanStep struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The entry of the contract that names it.
+	Named *IntentStep `protobuf:"bytes,1,opt,name=named,proto3" json:"named,omitempty"`
+	// Left out of answers.
+	ArgsJson string `protobuf:"bytes,2,opt,name=args_json,json=argsJson,proto3" json:"args_json,omitempty"`
+	// Unset until the step begins.
+	Run *StepResult `protobuf:"bytes,3,opt,name=run,proto3" json:"run,omitempty"`
+	// Unset unless the plan tried to take the step back.
+	Undo          *StepResult `protobuf:"bytes,4,opt,name=undo,proto3" json:"undo,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlanStep) Reset() {
+	*x = PlanStep{}
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlanStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlanStep) ProtoMessage() {}
+
+func (x *PlanStep) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlanStep.ProtoReflect.Descriptor instead.
+func (*PlanStep) Descriptor() ([]byte, []int) {
+	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *PlanStep) GetNamed() *IntentStep {
+	if x != nil {
+		return x.Named
+	}
+	return nil
+}
+
+func (x *PlanStep) GetArgsJson() string {
+	if x != nil {
+		return x.ArgsJson
+	}
+	return ""
+}
+
+func (x *PlanStep) GetRun() *StepResult {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
+func (x *PlanStep) GetUndo() *StepResult {
+	if x != nil {
+		return x.Undo
+	}
+	return nil
+}
+
+type StepResult struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Outcome Outcome                `protobuf:"varint,1,opt,name=outcome,proto3,enum=interlock.gate.v1.Outcome" json:"outcome,omitempty"`
+	Code    Code                   `protobuf:"varint,2,opt,name=code,proto3,enum=interlock.gate.v1.Code" json:"code,omitempty"`
+	Message string                 `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	// Its action has the diff and the whole receipt.
+	ActionId string `protobuf:"bytes,4,opt,name=action_id,json=actionId,proto3" json:"action_id,omitempty"`
+	Summary  string `protobuf:"bytes,5,opt,name=summary,proto3" json:"summary,omitempty"`
+	Effect   Effect `protobuf:"varint,6,opt,name=effect,proto3,enum=interlock.gate.v1.Effect" json:"effect,omitempty"`
+	// What the system answered to a change, if that is at most 1 KiB.
+	ResultJson    string `protobuf:"bytes,7,opt,name=result_json,json=resultJson,proto3" json:"result_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StepResult) Reset() {
+	*x = StepResult{}
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StepResult) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StepResult) ProtoMessage() {}
+
+func (x *StepResult) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StepResult.ProtoReflect.Descriptor instead.
+func (*StepResult) Descriptor() ([]byte, []int) {
+	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *StepResult) GetOutcome() Outcome {
+	if x != nil {
+		return x.Outcome
+	}
+	return Outcome_OUTCOME_UNSPECIFIED
+}
+
+func (x *StepResult) GetCode() Code {
+	if x != nil {
+		return x.Code
+	}
+	return Code_CODE_UNSPECIFIED
+}
+
+func (x *StepResult) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *StepResult) GetActionId() string {
+	if x != nil {
+		return x.ActionId
+	}
+	return ""
+}
+
+func (x *StepResult) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
+func (x *StepResult) GetEffect() Effect {
+	if x != nil {
+		return x.Effect
+	}
+	return Effect_EFFECT_UNSPECIFIED
+}
+
+func (x *StepResult) GetResultJson() string {
+	if x != nil {
+		return x.ResultJson
+	}
+	return ""
+}
+
 // One person's yes to an action's digest.
 type Approval struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -728,7 +1031,7 @@ type Approval struct {
 
 func (x *Approval) Reset() {
 	*x = Approval{}
-	mi := &file_interlock_gate_v1_action_proto_msgTypes[2]
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -740,7 +1043,7 @@ func (x *Approval) String() string {
 func (*Approval) ProtoMessage() {}
 
 func (x *Approval) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_action_proto_msgTypes[2]
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -753,7 +1056,7 @@ func (x *Approval) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Approval.ProtoReflect.Descriptor instead.
 func (*Approval) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{2}
+	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Approval) GetApprover() string {
@@ -791,15 +1094,17 @@ type Intent struct {
 	// The version of this format: 1, which is also the default.
 	Version uint32 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
 	// In the proposer's own words.
-	Goal          string        `protobuf:"bytes,2,opt,name=goal,proto3" json:"goal,omitempty"`
-	Steps         []*IntentStep `protobuf:"bytes,3,rep,name=steps,proto3" json:"steps,omitempty"`
+	Goal  string        `protobuf:"bytes,2,opt,name=goal,proto3" json:"goal,omitempty"`
+	Steps []*IntentStep `protobuf:"bytes,3,rep,name=steps,proto3" json:"steps,omitempty"`
+	// For a plan: a halt takes the finished steps back, last first.
+	UndoOnHalt    bool `protobuf:"varint,4,opt,name=undo_on_halt,json=undoOnHalt,proto3" json:"undo_on_halt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Intent) Reset() {
 	*x = Intent{}
-	mi := &file_interlock_gate_v1_action_proto_msgTypes[3]
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -811,7 +1116,7 @@ func (x *Intent) String() string {
 func (*Intent) ProtoMessage() {}
 
 func (x *Intent) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_action_proto_msgTypes[3]
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -824,7 +1129,7 @@ func (x *Intent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Intent.ProtoReflect.Descriptor instead.
 func (*Intent) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{3}
+	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Intent) GetVersion() uint32 {
@@ -848,6 +1153,13 @@ func (x *Intent) GetSteps() []*IntentStep {
 	return nil
 }
 
+func (x *Intent) GetUndoOnHalt() bool {
+	if x != nil {
+		return x.UndoOnHalt
+	}
+	return false
+}
+
 type IntentStep struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Component string                 `protobuf:"bytes,1,opt,name=component,proto3" json:"component,omitempty"`
@@ -860,7 +1172,7 @@ type IntentStep struct {
 
 func (x *IntentStep) Reset() {
 	*x = IntentStep{}
-	mi := &file_interlock_gate_v1_action_proto_msgTypes[4]
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -872,7 +1184,7 @@ func (x *IntentStep) String() string {
 func (*IntentStep) ProtoMessage() {}
 
 func (x *IntentStep) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_action_proto_msgTypes[4]
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -885,7 +1197,7 @@ func (x *IntentStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IntentStep.ProtoReflect.Descriptor instead.
 func (*IntentStep) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{4}
+	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *IntentStep) GetComponent() string {
@@ -919,7 +1231,7 @@ type Transition struct {
 
 func (x *Transition) Reset() {
 	*x = Transition{}
-	mi := &file_interlock_gate_v1_action_proto_msgTypes[5]
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -931,7 +1243,7 @@ func (x *Transition) String() string {
 func (*Transition) ProtoMessage() {}
 
 func (x *Transition) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_action_proto_msgTypes[5]
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -944,7 +1256,7 @@ func (x *Transition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transition.ProtoReflect.Descriptor instead.
 func (*Transition) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{5}
+	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Transition) GetState() ActionState {
@@ -978,7 +1290,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_interlock_gate_v1_action_proto_msgTypes[6]
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -990,7 +1302,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_action_proto_msgTypes[6]
+	mi := &file_interlock_gate_v1_action_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1003,7 +1315,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{6}
+	return file_interlock_gate_v1_action_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Receipt) GetEffect() Effect {
@@ -1049,7 +1361,8 @@ const file_interlock_gate_v1_action_proto_rawDesc = "" +
 	"\aFinding\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x16\n" +
-	"\x06shadow\x18\x03 \x01(\bR\x06shadow\"\xeb\b\n" +
+	"\x06shadow\x18\x03 \x01(\bR\x06shadow\"\x82\n" +
+	"\n" +
 	"\x06Action\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\rR\aversion\x124\n" +
@@ -1081,16 +1394,45 @@ const file_interlock_gate_v1_action_proto_rawDesc = "" +
 	"\aundo_of\x18\x1b \x01(\tR\x06undoOf\x12#\n" +
 	"\rasked_because\x18\x1c \x01(\tR\faskedBecause\x12\x16\n" +
 	"\x06purged\x18\x1d \x01(\bR\x06purged\x12\x17\n" +
-	"\aspan_id\x18\x1e \x01(\tR\x06spanId\"\xa7\x01\n" +
+	"\aspan_id\x18\x1e \x01(\tR\x06spanId\x12\x1e\n" +
+	"\n" +
+	"originator\x18\x1f \x01(\tR\n" +
+	"originator\x12/\n" +
+	"\x13originator_excluded\x18  \x01(\bR\x12originatorExcluded\x12+\n" +
+	"\x04plan\x18! \x01(\v2\x17.interlock.gate.v1.PlanR\x04plan\x12\x17\n" +
+	"\aplan_id\x18\" \x01(\tR\x06planId\"\x9b\x01\n" +
+	"\x04Plan\x121\n" +
+	"\x05steps\x18\x01 \x03(\v2\x1b.interlock.gate.v1.PlanStepR\x05steps\x12%\n" +
+	"\x0einterrupted_by\x18\x02 \x01(\tR\rinterruptedBy\x12\x1d\n" +
+	"\n" +
+	"undo_asked\x18\x03 \x01(\bR\tundoAsked\x12\x1a\n" +
+	"\bprogress\x18\x04 \x01(\rR\bprogress\"\xc0\x01\n" +
+	"\bPlanStep\x123\n" +
+	"\x05named\x18\x01 \x01(\v2\x1d.interlock.gate.v1.IntentStepR\x05named\x12\x1b\n" +
+	"\targs_json\x18\x02 \x01(\tR\bargsJson\x12/\n" +
+	"\x03run\x18\x03 \x01(\v2\x1d.interlock.gate.v1.StepResultR\x03run\x121\n" +
+	"\x04undo\x18\x04 \x01(\v2\x1d.interlock.gate.v1.StepResultR\x04undo\"\x94\x02\n" +
+	"\n" +
+	"StepResult\x124\n" +
+	"\aoutcome\x18\x01 \x01(\x0e2\x1a.interlock.gate.v1.OutcomeR\aoutcome\x12+\n" +
+	"\x04code\x18\x02 \x01(\x0e2\x17.interlock.gate.v1.CodeR\x04code\x12\x18\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\x12\x1b\n" +
+	"\taction_id\x18\x04 \x01(\tR\bactionId\x12\x18\n" +
+	"\asummary\x18\x05 \x01(\tR\asummary\x121\n" +
+	"\x06effect\x18\x06 \x01(\x0e2\x19.interlock.gate.v1.EffectR\x06effect\x12\x1f\n" +
+	"\vresult_json\x18\a \x01(\tR\n" +
+	"resultJson\"\xa7\x01\n" +
 	"\bApproval\x12\x1a\n" +
 	"\bapprover\x18\x01 \x01(\tR\bapprover\x12\x19\n" +
 	"\btoken_id\x18\x02 \x01(\tR\atokenId\x12.\n" +
 	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x124\n" +
-	"\aexpires\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\"k\n" +
+	"\aexpires\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\"\x8d\x01\n" +
 	"\x06Intent\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x12\n" +
 	"\x04goal\x18\x02 \x01(\tR\x04goal\x123\n" +
-	"\x05steps\x18\x03 \x03(\v2\x1d.interlock.gate.v1.IntentStepR\x05steps\"b\n" +
+	"\x05steps\x18\x03 \x03(\v2\x1d.interlock.gate.v1.IntentStepR\x05steps\x12 \n" +
+	"\fundo_on_halt\x18\x04 \x01(\bR\n" +
+	"undoOnHalt\"b\n" +
 	"\n" +
 	"IntentStep\x12\x1c\n" +
 	"\tcomponent\x18\x01 \x01(\tR\tcomponent\x12\x12\n" +
@@ -1117,7 +1459,7 @@ const file_interlock_gate_v1_action_proto_rawDesc = "" +
 	"\x10OUTCOME_VERIFIED\x10\x05\x12\x14\n" +
 	"\x10OUTCOME_REJECTED\x10\x06\x12\x12\n" +
 	"\x0eOUTCOME_FAILED\x10\a\x12\x16\n" +
-	"\x12OUTCOME_UNVERIFIED\x10\b*\xe3\x04\n" +
+	"\x12OUTCOME_UNVERIFIED\x10\b*\xb4\x05\n" +
 	"\x04Code\x12\x14\n" +
 	"\x10CODE_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11CODE_UNKNOWN_TOOL\x10\x01\x12\x14\n" +
@@ -1144,7 +1486,11 @@ const file_interlock_gate_v1_action_proto_rawDesc = "" +
 	"\x17CODE_SYSTEM_UNAVAILABLE\x10\x15\x12\x17\n" +
 	"\x13CODE_UNKNOWN_ACTION\x10\x16\x12\x10\n" +
 	"\fCODE_NO_UNDO\x10\x17\x12\x11\n" +
-	"\rCODE_INTERNAL\x10\x18*\xaf\x02\n" +
+	"\rCODE_INTERNAL\x10\x18\x12\x11\n" +
+	"\rCODE_INCIDENT\x10\x19\x12\x0f\n" +
+	"\vCODE_BUDGET\x10\x1a\x12\x15\n" +
+	"\x11CODE_RATE_LIMITED\x10\x1b\x12\x14\n" +
+	"\x10CODE_INTERRUPTED\x10\x1c*\x81\x03\n" +
 	"\vActionState\x12\x1c\n" +
 	"\x18ACTION_STATE_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16ACTION_STATE_REQUESTED\x10\x01\x12\x1f\n" +
@@ -1155,7 +1501,11 @@ const file_interlock_gate_v1_action_proto_rawDesc = "" +
 	"\x16ACTION_STATE_VERIFYING\x10\x06\x12\x1a\n" +
 	"\x16ACTION_STATE_COMPLETED\x10\a\x12\x18\n" +
 	"\x14ACTION_STATE_REFUSED\x10\b\x12\x18\n" +
-	"\x14ACTION_STATE_EXPIRED\x10\t*W\n" +
+	"\x14ACTION_STATE_EXPIRED\x10\t\x12\x19\n" +
+	"\x15ACTION_STATE_STEPPING\x10\n" +
+	"\x12\x19\n" +
+	"\x15ACTION_STATE_FINISHED\x10\v\x12\x1a\n" +
+	"\x16ACTION_STATE_ABANDONED\x10\f*W\n" +
 	"\x06Effect\x12\x16\n" +
 	"\x12EFFECT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vEFFECT_TRUE\x10\x01\x12\x10\n" +
@@ -1175,7 +1525,7 @@ func file_interlock_gate_v1_action_proto_rawDescGZIP() []byte {
 }
 
 var file_interlock_gate_v1_action_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_interlock_gate_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_interlock_gate_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_interlock_gate_v1_action_proto_goTypes = []any{
 	(Outcome)(0),                  // 0: interlock.gate.v1.Outcome
 	(Code)(0),                     // 1: interlock.gate.v1.Code
@@ -1183,38 +1533,49 @@ var file_interlock_gate_v1_action_proto_goTypes = []any{
 	(Effect)(0),                   // 3: interlock.gate.v1.Effect
 	(*Finding)(nil),               // 4: interlock.gate.v1.Finding
 	(*Action)(nil),                // 5: interlock.gate.v1.Action
-	(*Approval)(nil),              // 6: interlock.gate.v1.Approval
-	(*Intent)(nil),                // 7: interlock.gate.v1.Intent
-	(*IntentStep)(nil),            // 8: interlock.gate.v1.IntentStep
-	(*Transition)(nil),            // 9: interlock.gate.v1.Transition
-	(*Receipt)(nil),               // 10: interlock.gate.v1.Receipt
-	(*v1.Preview)(nil),            // 11: interlock.adapter.v1.Preview
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
-	(*v1.Undo)(nil),               // 13: interlock.adapter.v1.Undo
+	(*Plan)(nil),                  // 6: interlock.gate.v1.Plan
+	(*PlanStep)(nil),              // 7: interlock.gate.v1.PlanStep
+	(*StepResult)(nil),            // 8: interlock.gate.v1.StepResult
+	(*Approval)(nil),              // 9: interlock.gate.v1.Approval
+	(*Intent)(nil),                // 10: interlock.gate.v1.Intent
+	(*IntentStep)(nil),            // 11: interlock.gate.v1.IntentStep
+	(*Transition)(nil),            // 12: interlock.gate.v1.Transition
+	(*Receipt)(nil),               // 13: interlock.gate.v1.Receipt
+	(*v1.Preview)(nil),            // 14: interlock.adapter.v1.Preview
+	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
+	(*v1.Undo)(nil),               // 16: interlock.adapter.v1.Undo
 }
 var file_interlock_gate_v1_action_proto_depIdxs = []int32{
 	2,  // 0: interlock.gate.v1.Action.state:type_name -> interlock.gate.v1.ActionState
-	9,  // 1: interlock.gate.v1.Action.history:type_name -> interlock.gate.v1.Transition
-	11, // 2: interlock.gate.v1.Action.preview:type_name -> interlock.adapter.v1.Preview
+	12, // 1: interlock.gate.v1.Action.history:type_name -> interlock.gate.v1.Transition
+	14, // 2: interlock.gate.v1.Action.preview:type_name -> interlock.adapter.v1.Preview
 	4,  // 3: interlock.gate.v1.Action.findings:type_name -> interlock.gate.v1.Finding
-	12, // 4: interlock.gate.v1.Action.deadline:type_name -> google.protobuf.Timestamp
+	15, // 4: interlock.gate.v1.Action.deadline:type_name -> google.protobuf.Timestamp
 	0,  // 5: interlock.gate.v1.Action.outcome:type_name -> interlock.gate.v1.Outcome
 	1,  // 6: interlock.gate.v1.Action.code:type_name -> interlock.gate.v1.Code
-	10, // 7: interlock.gate.v1.Action.receipt:type_name -> interlock.gate.v1.Receipt
-	6,  // 8: interlock.gate.v1.Action.approvals:type_name -> interlock.gate.v1.Approval
-	7,  // 9: interlock.gate.v1.Action.intent:type_name -> interlock.gate.v1.Intent
-	12, // 10: interlock.gate.v1.Approval.time:type_name -> google.protobuf.Timestamp
-	12, // 11: interlock.gate.v1.Approval.expires:type_name -> google.protobuf.Timestamp
-	8,  // 12: interlock.gate.v1.Intent.steps:type_name -> interlock.gate.v1.IntentStep
-	2,  // 13: interlock.gate.v1.Transition.state:type_name -> interlock.gate.v1.ActionState
-	12, // 14: interlock.gate.v1.Transition.time:type_name -> google.protobuf.Timestamp
-	3,  // 15: interlock.gate.v1.Receipt.effect:type_name -> interlock.gate.v1.Effect
-	13, // 16: interlock.gate.v1.Receipt.undo:type_name -> interlock.adapter.v1.Undo
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	13, // 7: interlock.gate.v1.Action.receipt:type_name -> interlock.gate.v1.Receipt
+	9,  // 8: interlock.gate.v1.Action.approvals:type_name -> interlock.gate.v1.Approval
+	10, // 9: interlock.gate.v1.Action.intent:type_name -> interlock.gate.v1.Intent
+	6,  // 10: interlock.gate.v1.Action.plan:type_name -> interlock.gate.v1.Plan
+	7,  // 11: interlock.gate.v1.Plan.steps:type_name -> interlock.gate.v1.PlanStep
+	11, // 12: interlock.gate.v1.PlanStep.named:type_name -> interlock.gate.v1.IntentStep
+	8,  // 13: interlock.gate.v1.PlanStep.run:type_name -> interlock.gate.v1.StepResult
+	8,  // 14: interlock.gate.v1.PlanStep.undo:type_name -> interlock.gate.v1.StepResult
+	0,  // 15: interlock.gate.v1.StepResult.outcome:type_name -> interlock.gate.v1.Outcome
+	1,  // 16: interlock.gate.v1.StepResult.code:type_name -> interlock.gate.v1.Code
+	3,  // 17: interlock.gate.v1.StepResult.effect:type_name -> interlock.gate.v1.Effect
+	15, // 18: interlock.gate.v1.Approval.time:type_name -> google.protobuf.Timestamp
+	15, // 19: interlock.gate.v1.Approval.expires:type_name -> google.protobuf.Timestamp
+	11, // 20: interlock.gate.v1.Intent.steps:type_name -> interlock.gate.v1.IntentStep
+	2,  // 21: interlock.gate.v1.Transition.state:type_name -> interlock.gate.v1.ActionState
+	15, // 22: interlock.gate.v1.Transition.time:type_name -> google.protobuf.Timestamp
+	3,  // 23: interlock.gate.v1.Receipt.effect:type_name -> interlock.gate.v1.Effect
+	16, // 24: interlock.gate.v1.Receipt.undo:type_name -> interlock.adapter.v1.Undo
+	25, // [25:25] is the sub-list for method output_type
+	25, // [25:25] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_interlock_gate_v1_action_proto_init() }
@@ -1228,7 +1589,7 @@ func file_interlock_gate_v1_action_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_gate_v1_action_proto_rawDesc), len(file_interlock_gate_v1_action_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   7,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -269,6 +269,278 @@ func (x *UndoRequest) GetIrreversible() bool {
 	return false
 }
 
+type SubmitPlanRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Must name the steps, each with an entry of its own and in their order.
+	Intent *Intent `protobuf:"bytes,1,opt,name=intent,proto3" json:"intent,omitempty"`
+	// Up to 100.
+	Steps []*Step `protobuf:"bytes,2,rep,name=steps,proto3" json:"steps,omitempty"`
+	// Repeating a plan with the same key returns the same plan.
+	IdempotencyKey string `protobuf:"bytes,3,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
+	// Check the steps, and run none.
+	DryRun bool `protobuf:"varint,4,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// How long to wait for the plan to end, up to an hour. Left out: not at all.
+	Wait          *durationpb.Duration `protobuf:"bytes,5,opt,name=wait,proto3" json:"wait,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SubmitPlanRequest) Reset() {
+	*x = SubmitPlanRequest{}
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SubmitPlanRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SubmitPlanRequest) ProtoMessage() {}
+
+func (x *SubmitPlanRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SubmitPlanRequest.ProtoReflect.Descriptor instead.
+func (*SubmitPlanRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *SubmitPlanRequest) GetIntent() *Intent {
+	if x != nil {
+		return x.Intent
+	}
+	return nil
+}
+
+func (x *SubmitPlanRequest) GetSteps() []*Step {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+func (x *SubmitPlanRequest) GetIdempotencyKey() string {
+	if x != nil {
+		return x.IdempotencyKey
+	}
+	return ""
+}
+
+func (x *SubmitPlanRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+func (x *SubmitPlanRequest) GetWait() *durationpb.Duration {
+	if x != nil {
+		return x.Wait
+	}
+	return nil
+}
+
+// Its fields mean what they do in a proposal.
+type Step struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Component     string                 `protobuf:"bytes,1,opt,name=component,proto3" json:"component,omitempty"`
+	Tool          string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
+	ArgsJson      string                 `protobuf:"bytes,3,opt,name=args_json,json=argsJson,proto3" json:"args_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Step) Reset() {
+	*x = Step{}
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Step) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Step) ProtoMessage() {}
+
+func (x *Step) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Step.ProtoReflect.Descriptor instead.
+func (*Step) Descriptor() ([]byte, []int) {
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Step) GetComponent() string {
+	if x != nil {
+		return x.Component
+	}
+	return ""
+}
+
+func (x *Step) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *Step) GetArgsJson() string {
+	if x != nil {
+		return x.ArgsJson
+	}
+	return ""
+}
+
+type ResumePlanRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	PlanId string                 `protobuf:"bytes,1,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	Wait   *durationpb.Duration   `protobuf:"bytes,2,opt,name=wait,proto3" json:"wait,omitempty"`
+	// If set, the wait also ends once the plan's progress is past this.
+	PastProgress  uint32 `protobuf:"varint,3,opt,name=past_progress,json=pastProgress,proto3" json:"past_progress,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResumePlanRequest) Reset() {
+	*x = ResumePlanRequest{}
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResumePlanRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResumePlanRequest) ProtoMessage() {}
+
+func (x *ResumePlanRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResumePlanRequest.ProtoReflect.Descriptor instead.
+func (*ResumePlanRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ResumePlanRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *ResumePlanRequest) GetWait() *durationpb.Duration {
+	if x != nil {
+		return x.Wait
+	}
+	return nil
+}
+
+func (x *ResumePlanRequest) GetPastProgress() uint32 {
+	if x != nil {
+		return x.PastProgress
+	}
+	return 0
+}
+
+type InterruptPlanRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	PlanId string                 `protobuf:"bytes,1,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	Reason string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Take the finished steps back. The contract must have undo_on_halt.
+	Undo          bool                 `protobuf:"varint,3,opt,name=undo,proto3" json:"undo,omitempty"`
+	Wait          *durationpb.Duration `protobuf:"bytes,4,opt,name=wait,proto3" json:"wait,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InterruptPlanRequest) Reset() {
+	*x = InterruptPlanRequest{}
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InterruptPlanRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InterruptPlanRequest) ProtoMessage() {}
+
+func (x *InterruptPlanRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InterruptPlanRequest.ProtoReflect.Descriptor instead.
+func (*InterruptPlanRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *InterruptPlanRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *InterruptPlanRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *InterruptPlanRequest) GetUndo() bool {
+	if x != nil {
+		return x.Undo
+	}
+	return false
+}
+
+func (x *InterruptPlanRequest) GetWait() *durationpb.Duration {
+	if x != nil {
+		return x.Wait
+	}
+	return nil
+}
+
 type ProposeResponse struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Outcome Outcome                `protobuf:"varint,1,opt,name=outcome,proto3,enum=interlock.gate.v1.Outcome" json:"outcome,omitempty"`
@@ -283,18 +555,21 @@ type ProposeResponse struct {
 	// The result was cut at its cap; its cursor continues it.
 	Truncated bool `protobuf:"varint,7,opt,name=truncated,proto3" json:"truncated,omitempty"`
 	// A secret in the result was replaced by a mark.
-	Redacted      bool        `protobuf:"varint,8,opt,name=redacted,proto3" json:"redacted,omitempty"`
-	ActionId      string      `protobuf:"bytes,9,opt,name=action_id,json=actionId,proto3" json:"action_id,omitempty"`
-	TraceId       string      `protobuf:"bytes,10,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
-	Preview       *v1.Preview `protobuf:"bytes,11,opt,name=preview,proto3" json:"preview,omitempty"`
-	Receipt       *Receipt    `protobuf:"bytes,12,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Redacted bool        `protobuf:"varint,8,opt,name=redacted,proto3" json:"redacted,omitempty"`
+	ActionId string      `protobuf:"bytes,9,opt,name=action_id,json=actionId,proto3" json:"action_id,omitempty"`
+	TraceId  string      `protobuf:"bytes,10,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
+	Preview  *v1.Preview `protobuf:"bytes,11,opt,name=preview,proto3" json:"preview,omitempty"`
+	Receipt  *Receipt    `protobuf:"bytes,12,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With BUDGET and RATE_LIMITED: when the call would fit, if waiting can make it.
+	RetryAfter    *durationpb.Duration `protobuf:"bytes,13,opt,name=retry_after,json=retryAfter,proto3" json:"retry_after,omitempty"`
+	Plan          *Plan                `protobuf:"bytes,14,opt,name=plan,proto3" json:"plan,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ProposeResponse) Reset() {
 	*x = ProposeResponse{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[3]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -306,7 +581,7 @@ func (x *ProposeResponse) String() string {
 func (*ProposeResponse) ProtoMessage() {}
 
 func (x *ProposeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[3]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -319,7 +594,7 @@ func (x *ProposeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProposeResponse.ProtoReflect.Descriptor instead.
 func (*ProposeResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{3}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ProposeResponse) GetOutcome() Outcome {
@@ -406,6 +681,20 @@ func (x *ProposeResponse) GetReceipt() *Receipt {
 	return nil
 }
 
+func (x *ProposeResponse) GetRetryAfter() *durationpb.Duration {
+	if x != nil {
+		return x.RetryAfter
+	}
+	return nil
+}
+
+func (x *ProposeResponse) GetPlan() *Plan {
+	if x != nil {
+		return x.Plan
+	}
+	return nil
+}
+
 type ListToolsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -414,7 +703,7 @@ type ListToolsRequest struct {
 
 func (x *ListToolsRequest) Reset() {
 	*x = ListToolsRequest{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[4]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -426,7 +715,7 @@ func (x *ListToolsRequest) String() string {
 func (*ListToolsRequest) ProtoMessage() {}
 
 func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[4]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -439,7 +728,7 @@ func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{4}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{8}
 }
 
 type ListToolsResponse struct {
@@ -451,7 +740,7 @@ type ListToolsResponse struct {
 
 func (x *ListToolsResponse) Reset() {
 	*x = ListToolsResponse{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[5]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -463,7 +752,7 @@ func (x *ListToolsResponse) String() string {
 func (*ListToolsResponse) ProtoMessage() {}
 
 func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[5]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -476,7 +765,7 @@ func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{5}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListToolsResponse) GetTools() []*Tool {
@@ -502,7 +791,7 @@ type Tool struct {
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[6]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -514,7 +803,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[6]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -527,7 +816,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{6}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Tool) GetName() string {
@@ -595,7 +884,26 @@ const file_interlock_gate_v1_gate_proto_rawDesc = "" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x17\n" +
 	"\adry_run\x18\x04 \x01(\bR\x06dryRun\x12*\n" +
 	"\x11run_when_approved\x18\x05 \x01(\bR\x0frunWhenApproved\x12\"\n" +
-	"\firreversible\x18\x06 \x01(\bR\firreversible\"\xde\x03\n" +
+	"\firreversible\x18\x06 \x01(\bR\firreversible\"\xe6\x01\n" +
+	"\x11SubmitPlanRequest\x121\n" +
+	"\x06intent\x18\x01 \x01(\v2\x19.interlock.gate.v1.IntentR\x06intent\x12-\n" +
+	"\x05steps\x18\x02 \x03(\v2\x17.interlock.gate.v1.StepR\x05steps\x12'\n" +
+	"\x0fidempotency_key\x18\x03 \x01(\tR\x0eidempotencyKey\x12\x17\n" +
+	"\adry_run\x18\x04 \x01(\bR\x06dryRun\x12-\n" +
+	"\x04wait\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"U\n" +
+	"\x04Step\x12\x1c\n" +
+	"\tcomponent\x18\x01 \x01(\tR\tcomponent\x12\x12\n" +
+	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1b\n" +
+	"\targs_json\x18\x03 \x01(\tR\bargsJson\"\x80\x01\n" +
+	"\x11ResumePlanRequest\x12\x17\n" +
+	"\aplan_id\x18\x01 \x01(\tR\x06planId\x12-\n" +
+	"\x04wait\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04wait\x12#\n" +
+	"\rpast_progress\x18\x03 \x01(\rR\fpastProgress\"\x8a\x01\n" +
+	"\x14InterruptPlanRequest\x12\x17\n" +
+	"\aplan_id\x18\x01 \x01(\tR\x06planId\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x12\n" +
+	"\x04undo\x18\x03 \x01(\bR\x04undo\x12-\n" +
+	"\x04wait\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"\xc7\x04\n" +
 	"\x0fProposeResponse\x124\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x1a.interlock.gate.v1.OutcomeR\aoutcome\x12+\n" +
 	"\x04code\x18\x02 \x01(\x0e2\x17.interlock.gate.v1.CodeR\x04code\x12\x18\n" +
@@ -610,7 +918,10 @@ const file_interlock_gate_v1_gate_proto_rawDesc = "" +
 	"\btrace_id\x18\n" +
 	" \x01(\tR\atraceId\x127\n" +
 	"\apreview\x18\v \x01(\v2\x1d.interlock.adapter.v1.PreviewR\apreview\x124\n" +
-	"\areceipt\x18\f \x01(\v2\x1a.interlock.gate.v1.ReceiptR\areceipt\"\x12\n" +
+	"\areceipt\x18\f \x01(\v2\x1a.interlock.gate.v1.ReceiptR\areceipt\x12:\n" +
+	"\vretry_after\x18\r \x01(\v2\x19.google.protobuf.DurationR\n" +
+	"retryAfter\x12+\n" +
+	"\x04plan\x18\x0e \x01(\v2\x17.interlock.gate.v1.PlanR\x04plan\"\x12\n" +
 	"\x10ListToolsRequest\"B\n" +
 	"\x11ListToolsResponse\x12-\n" +
 	"\x05tools\x18\x01 \x03(\v2\x17.interlock.gate.v1.ToolR\x05tools\"\xfb\x01\n" +
@@ -623,11 +934,16 @@ const file_interlock_gate_v1_gate_proto_rawDesc = "" +
 	"schemaJson\x12\x1e\n" +
 	"\n" +
 	"components\x18\x06 \x03(\tR\n" +
-	"components2\xd3\x02\n" +
+	"components2\xe1\x04\n" +
 	"\vGateService\x12P\n" +
 	"\aPropose\x12!.interlock.gate.v1.ProposeRequest\x1a\".interlock.gate.v1.ProposeResponse\x12N\n" +
 	"\x06Resume\x12 .interlock.gate.v1.ResumeRequest\x1a\".interlock.gate.v1.ProposeResponse\x12J\n" +
 	"\x04Undo\x12\x1e.interlock.gate.v1.UndoRequest\x1a\".interlock.gate.v1.ProposeResponse\x12V\n" +
+	"\n" +
+	"SubmitPlan\x12$.interlock.gate.v1.SubmitPlanRequest\x1a\".interlock.gate.v1.ProposeResponse\x12V\n" +
+	"\n" +
+	"ResumePlan\x12$.interlock.gate.v1.ResumePlanRequest\x1a\".interlock.gate.v1.ProposeResponse\x12\\\n" +
+	"\rInterruptPlan\x12'.interlock.gate.v1.InterruptPlanRequest\x1a\".interlock.gate.v1.ProposeResponse\x12V\n" +
 	"\tListTools\x12#.interlock.gate.v1.ListToolsRequest\x1a$.interlock.gate.v1.ListToolsResponseBAZ?github.com/interlock/interlock/gen/interlock/gate/v1;gatev1b\x06proto3"
 
 var (
@@ -642,49 +958,67 @@ func file_interlock_gate_v1_gate_proto_rawDescGZIP() []byte {
 	return file_interlock_gate_v1_gate_proto_rawDescData
 }
 
-var file_interlock_gate_v1_gate_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_interlock_gate_v1_gate_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_interlock_gate_v1_gate_proto_goTypes = []any{
-	(*ProposeRequest)(nil),      // 0: interlock.gate.v1.ProposeRequest
-	(*ResumeRequest)(nil),       // 1: interlock.gate.v1.ResumeRequest
-	(*UndoRequest)(nil),         // 2: interlock.gate.v1.UndoRequest
-	(*ProposeResponse)(nil),     // 3: interlock.gate.v1.ProposeResponse
-	(*ListToolsRequest)(nil),    // 4: interlock.gate.v1.ListToolsRequest
-	(*ListToolsResponse)(nil),   // 5: interlock.gate.v1.ListToolsResponse
-	(*Tool)(nil),                // 6: interlock.gate.v1.Tool
-	(*Intent)(nil),              // 7: interlock.gate.v1.Intent
-	(*durationpb.Duration)(nil), // 8: google.protobuf.Duration
-	(Outcome)(0),                // 9: interlock.gate.v1.Outcome
-	(Code)(0),                   // 10: interlock.gate.v1.Code
-	(*Finding)(nil),             // 11: interlock.gate.v1.Finding
-	(*v1.Preview)(nil),          // 12: interlock.adapter.v1.Preview
-	(*Receipt)(nil),             // 13: interlock.gate.v1.Receipt
-	(v11.Effect)(0),             // 14: interlock.tools.v1.Effect
-	(v11.ApprovalClass)(0),      // 15: interlock.tools.v1.ApprovalClass
+	(*ProposeRequest)(nil),       // 0: interlock.gate.v1.ProposeRequest
+	(*ResumeRequest)(nil),        // 1: interlock.gate.v1.ResumeRequest
+	(*UndoRequest)(nil),          // 2: interlock.gate.v1.UndoRequest
+	(*SubmitPlanRequest)(nil),    // 3: interlock.gate.v1.SubmitPlanRequest
+	(*Step)(nil),                 // 4: interlock.gate.v1.Step
+	(*ResumePlanRequest)(nil),    // 5: interlock.gate.v1.ResumePlanRequest
+	(*InterruptPlanRequest)(nil), // 6: interlock.gate.v1.InterruptPlanRequest
+	(*ProposeResponse)(nil),      // 7: interlock.gate.v1.ProposeResponse
+	(*ListToolsRequest)(nil),     // 8: interlock.gate.v1.ListToolsRequest
+	(*ListToolsResponse)(nil),    // 9: interlock.gate.v1.ListToolsResponse
+	(*Tool)(nil),                 // 10: interlock.gate.v1.Tool
+	(*Intent)(nil),               // 11: interlock.gate.v1.Intent
+	(*durationpb.Duration)(nil),  // 12: google.protobuf.Duration
+	(Outcome)(0),                 // 13: interlock.gate.v1.Outcome
+	(Code)(0),                    // 14: interlock.gate.v1.Code
+	(*Finding)(nil),              // 15: interlock.gate.v1.Finding
+	(*v1.Preview)(nil),           // 16: interlock.adapter.v1.Preview
+	(*Receipt)(nil),              // 17: interlock.gate.v1.Receipt
+	(*Plan)(nil),                 // 18: interlock.gate.v1.Plan
+	(v11.Effect)(0),              // 19: interlock.tools.v1.Effect
+	(v11.ApprovalClass)(0),       // 20: interlock.tools.v1.ApprovalClass
 }
 var file_interlock_gate_v1_gate_proto_depIdxs = []int32{
-	7,  // 0: interlock.gate.v1.ProposeRequest.intent:type_name -> interlock.gate.v1.Intent
-	8,  // 1: interlock.gate.v1.ResumeRequest.wait:type_name -> google.protobuf.Duration
-	9,  // 2: interlock.gate.v1.ProposeResponse.outcome:type_name -> interlock.gate.v1.Outcome
-	10, // 3: interlock.gate.v1.ProposeResponse.code:type_name -> interlock.gate.v1.Code
-	11, // 4: interlock.gate.v1.ProposeResponse.findings:type_name -> interlock.gate.v1.Finding
-	12, // 5: interlock.gate.v1.ProposeResponse.preview:type_name -> interlock.adapter.v1.Preview
-	13, // 6: interlock.gate.v1.ProposeResponse.receipt:type_name -> interlock.gate.v1.Receipt
-	6,  // 7: interlock.gate.v1.ListToolsResponse.tools:type_name -> interlock.gate.v1.Tool
-	14, // 8: interlock.gate.v1.Tool.effect:type_name -> interlock.tools.v1.Effect
-	15, // 9: interlock.gate.v1.Tool.approval_class:type_name -> interlock.tools.v1.ApprovalClass
-	0,  // 10: interlock.gate.v1.GateService.Propose:input_type -> interlock.gate.v1.ProposeRequest
-	1,  // 11: interlock.gate.v1.GateService.Resume:input_type -> interlock.gate.v1.ResumeRequest
-	2,  // 12: interlock.gate.v1.GateService.Undo:input_type -> interlock.gate.v1.UndoRequest
-	4,  // 13: interlock.gate.v1.GateService.ListTools:input_type -> interlock.gate.v1.ListToolsRequest
-	3,  // 14: interlock.gate.v1.GateService.Propose:output_type -> interlock.gate.v1.ProposeResponse
-	3,  // 15: interlock.gate.v1.GateService.Resume:output_type -> interlock.gate.v1.ProposeResponse
-	3,  // 16: interlock.gate.v1.GateService.Undo:output_type -> interlock.gate.v1.ProposeResponse
-	5,  // 17: interlock.gate.v1.GateService.ListTools:output_type -> interlock.gate.v1.ListToolsResponse
-	14, // [14:18] is the sub-list for method output_type
-	10, // [10:14] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	11, // 0: interlock.gate.v1.ProposeRequest.intent:type_name -> interlock.gate.v1.Intent
+	12, // 1: interlock.gate.v1.ResumeRequest.wait:type_name -> google.protobuf.Duration
+	11, // 2: interlock.gate.v1.SubmitPlanRequest.intent:type_name -> interlock.gate.v1.Intent
+	4,  // 3: interlock.gate.v1.SubmitPlanRequest.steps:type_name -> interlock.gate.v1.Step
+	12, // 4: interlock.gate.v1.SubmitPlanRequest.wait:type_name -> google.protobuf.Duration
+	12, // 5: interlock.gate.v1.ResumePlanRequest.wait:type_name -> google.protobuf.Duration
+	12, // 6: interlock.gate.v1.InterruptPlanRequest.wait:type_name -> google.protobuf.Duration
+	13, // 7: interlock.gate.v1.ProposeResponse.outcome:type_name -> interlock.gate.v1.Outcome
+	14, // 8: interlock.gate.v1.ProposeResponse.code:type_name -> interlock.gate.v1.Code
+	15, // 9: interlock.gate.v1.ProposeResponse.findings:type_name -> interlock.gate.v1.Finding
+	16, // 10: interlock.gate.v1.ProposeResponse.preview:type_name -> interlock.adapter.v1.Preview
+	17, // 11: interlock.gate.v1.ProposeResponse.receipt:type_name -> interlock.gate.v1.Receipt
+	12, // 12: interlock.gate.v1.ProposeResponse.retry_after:type_name -> google.protobuf.Duration
+	18, // 13: interlock.gate.v1.ProposeResponse.plan:type_name -> interlock.gate.v1.Plan
+	10, // 14: interlock.gate.v1.ListToolsResponse.tools:type_name -> interlock.gate.v1.Tool
+	19, // 15: interlock.gate.v1.Tool.effect:type_name -> interlock.tools.v1.Effect
+	20, // 16: interlock.gate.v1.Tool.approval_class:type_name -> interlock.tools.v1.ApprovalClass
+	0,  // 17: interlock.gate.v1.GateService.Propose:input_type -> interlock.gate.v1.ProposeRequest
+	1,  // 18: interlock.gate.v1.GateService.Resume:input_type -> interlock.gate.v1.ResumeRequest
+	2,  // 19: interlock.gate.v1.GateService.Undo:input_type -> interlock.gate.v1.UndoRequest
+	3,  // 20: interlock.gate.v1.GateService.SubmitPlan:input_type -> interlock.gate.v1.SubmitPlanRequest
+	5,  // 21: interlock.gate.v1.GateService.ResumePlan:input_type -> interlock.gate.v1.ResumePlanRequest
+	6,  // 22: interlock.gate.v1.GateService.InterruptPlan:input_type -> interlock.gate.v1.InterruptPlanRequest
+	8,  // 23: interlock.gate.v1.GateService.ListTools:input_type -> interlock.gate.v1.ListToolsRequest
+	7,  // 24: interlock.gate.v1.GateService.Propose:output_type -> interlock.gate.v1.ProposeResponse
+	7,  // 25: interlock.gate.v1.GateService.Resume:output_type -> interlock.gate.v1.ProposeResponse
+	7,  // 26: interlock.gate.v1.GateService.Undo:output_type -> interlock.gate.v1.ProposeResponse
+	7,  // 27: interlock.gate.v1.GateService.SubmitPlan:output_type -> interlock.gate.v1.ProposeResponse
+	7,  // 28: interlock.gate.v1.GateService.ResumePlan:output_type -> interlock.gate.v1.ProposeResponse
+	7,  // 29: interlock.gate.v1.GateService.InterruptPlan:output_type -> interlock.gate.v1.ProposeResponse
+	9,  // 30: interlock.gate.v1.GateService.ListTools:output_type -> interlock.gate.v1.ListToolsResponse
+	24, // [24:31] is the sub-list for method output_type
+	17, // [17:24] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_interlock_gate_v1_gate_proto_init() }
@@ -699,7 +1033,7 @@ func file_interlock_gate_v1_gate_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_gate_v1_gate_proto_rawDesc), len(file_interlock_gate_v1_gate_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

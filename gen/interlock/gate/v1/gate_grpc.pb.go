@@ -19,10 +19,13 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	GateService_Propose_FullMethodName   = "/interlock.gate.v1.GateService/Propose"
-	GateService_Resume_FullMethodName    = "/interlock.gate.v1.GateService/Resume"
-	GateService_Undo_FullMethodName      = "/interlock.gate.v1.GateService/Undo"
-	GateService_ListTools_FullMethodName = "/interlock.gate.v1.GateService/ListTools"
+	GateService_Propose_FullMethodName       = "/interlock.gate.v1.GateService/Propose"
+	GateService_Resume_FullMethodName        = "/interlock.gate.v1.GateService/Resume"
+	GateService_Undo_FullMethodName          = "/interlock.gate.v1.GateService/Undo"
+	GateService_SubmitPlan_FullMethodName    = "/interlock.gate.v1.GateService/SubmitPlan"
+	GateService_ResumePlan_FullMethodName    = "/interlock.gate.v1.GateService/ResumePlan"
+	GateService_InterruptPlan_FullMethodName = "/interlock.gate.v1.GateService/InterruptPlan"
+	GateService_ListTools_FullMethodName     = "/interlock.gate.v1.GateService/ListTools"
 )
 
 // GateServiceClient is the client API for GateService service.
@@ -38,6 +41,13 @@ type GateServiceClient interface {
 	Resume(ctx context.Context, in *ResumeRequest, opts ...grpc.CallOption) (*ProposeResponse, error)
 	// Proposes the change that takes a verified action back.
 	Undo(ctx context.Context, in *UndoRequest, opts ...grpc.CallOption) (*ProposeResponse, error)
+	// Checks every step of a plan, and then runs them in order. The answer's
+	// action_id names the plan.
+	SubmitPlan(ctx context.Context, in *SubmitPlanRequest, opts ...grpc.CallOption) (*ProposeResponse, error)
+	// Continues a plan if it can go on, and says how it stands. It is always safe to repeat.
+	ResumePlan(ctx context.Context, in *ResumePlanRequest, opts ...grpc.CallOption) (*ProposeResponse, error)
+	// Ends a plan at its next step boundary.
+	InterruptPlan(ctx context.Context, in *InterruptPlanRequest, opts ...grpc.CallOption) (*ProposeResponse, error)
 	// Lists the tools and components that the caller can use.
 	ListTools(ctx context.Context, in *ListToolsRequest, opts ...grpc.CallOption) (*ListToolsResponse, error)
 }
@@ -80,6 +90,36 @@ func (c *gateServiceClient) Undo(ctx context.Context, in *UndoRequest, opts ...g
 	return out, nil
 }
 
+func (c *gateServiceClient) SubmitPlan(ctx context.Context, in *SubmitPlanRequest, opts ...grpc.CallOption) (*ProposeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ProposeResponse)
+	err := c.cc.Invoke(ctx, GateService_SubmitPlan_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *gateServiceClient) ResumePlan(ctx context.Context, in *ResumePlanRequest, opts ...grpc.CallOption) (*ProposeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ProposeResponse)
+	err := c.cc.Invoke(ctx, GateService_ResumePlan_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *gateServiceClient) InterruptPlan(ctx context.Context, in *InterruptPlanRequest, opts ...grpc.CallOption) (*ProposeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ProposeResponse)
+	err := c.cc.Invoke(ctx, GateService_InterruptPlan_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *gateServiceClient) ListTools(ctx context.Context, in *ListToolsRequest, opts ...grpc.CallOption) (*ListToolsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListToolsResponse)
@@ -103,6 +143,13 @@ type GateServiceServer interface {
 	Resume(context.Context, *ResumeRequest) (*ProposeResponse, error)
 	// Proposes the change that takes a verified action back.
 	Undo(context.Context, *UndoRequest) (*ProposeResponse, error)
+	// Checks every step of a plan, and then runs them in order. The answer's
+	// action_id names the plan.
+	SubmitPlan(context.Context, *SubmitPlanRequest) (*ProposeResponse, error)
+	// Continues a plan if it can go on, and says how it stands. It is always safe to repeat.
+	ResumePlan(context.Context, *ResumePlanRequest) (*ProposeResponse, error)
+	// Ends a plan at its next step boundary.
+	InterruptPlan(context.Context, *InterruptPlanRequest) (*ProposeResponse, error)
 	// Lists the tools and components that the caller can use.
 	ListTools(context.Context, *ListToolsRequest) (*ListToolsResponse, error)
 }
@@ -122,6 +169,15 @@ func (UnimplementedGateServiceServer) Resume(context.Context, *ResumeRequest) (*
 }
 func (UnimplementedGateServiceServer) Undo(context.Context, *UndoRequest) (*ProposeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Undo not implemented")
+}
+func (UnimplementedGateServiceServer) SubmitPlan(context.Context, *SubmitPlanRequest) (*ProposeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SubmitPlan not implemented")
+}
+func (UnimplementedGateServiceServer) ResumePlan(context.Context, *ResumePlanRequest) (*ProposeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ResumePlan not implemented")
+}
+func (UnimplementedGateServiceServer) InterruptPlan(context.Context, *InterruptPlanRequest) (*ProposeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method InterruptPlan not implemented")
 }
 func (UnimplementedGateServiceServer) ListTools(context.Context, *ListToolsRequest) (*ListToolsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListTools not implemented")
@@ -200,6 +256,60 @@ func _GateService_Undo_Handler(srv interface{}, ctx context.Context, dec func(in
 	return interceptor(ctx, in, info, handler)
 }
 
+func _GateService_SubmitPlan_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SubmitPlanRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GateServiceServer).SubmitPlan(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GateService_SubmitPlan_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GateServiceServer).SubmitPlan(ctx, req.(*SubmitPlanRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _GateService_ResumePlan_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResumePlanRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GateServiceServer).ResumePlan(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GateService_ResumePlan_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GateServiceServer).ResumePlan(ctx, req.(*ResumePlanRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _GateService_InterruptPlan_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(InterruptPlanRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GateServiceServer).InterruptPlan(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GateService_InterruptPlan_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GateServiceServer).InterruptPlan(ctx, req.(*InterruptPlanRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _GateService_ListTools_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListToolsRequest)
 	if err := dec(in); err != nil {
@@ -236,6 +346,18 @@ var GateService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Undo",
 			Handler:    _GateService_Undo_Handler,
+		},
+		{
+			MethodName: "SubmitPlan",
+			Handler:    _GateService_SubmitPlan_Handler,
+		},
+		{
+			MethodName: "ResumePlan",
+			Handler:    _GateService_ResumePlan_Handler,
+		},
+		{
+			MethodName: "InterruptPlan",
+			Handler:    _GateService_InterruptPlan_Handler,
 		},
 		{
 			MethodName: "ListTools",

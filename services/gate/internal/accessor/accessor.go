@@ -64,7 +64,7 @@ type Access struct {
 }
 
 func (a Access) as(effect tool.Effect) halt.Call {
-	return halt.Call{Principal: a.Who.Name, Component: a.Component, Effect: effect}
+	return halt.Call{Principal: a.Who.Name, Originator: a.Who.Originator(), Component: a.Component, Effect: effect}
 }
 
 // admit is the role decision. It classifies the tool for itself.
@@ -84,7 +84,7 @@ func (a *Accessor) admit(ctx context.Context, access Access, effect tool.Effect)
 	}
 	component := a.store.Control().Components[access.Component]
 	if !granted || !component.GetPromoted() {
-		return nil, nil, refusal.New(gatev1.Code_CODE_NOT_GRANTED, "no role of %s grants %s on %s; ask an operator for one", access.Who.Name, row.Name, access.Component)
+		return nil, nil, notGranted(access)
 	}
 	call := &adapterv1.Call{Component: access.Component, Tool: row.Name, ArgsJson: access.ArgsJSON, Scope: scope}
 	if shownBy, ok := table.Lookup(row.ShownBy); ok {
@@ -92,6 +92,20 @@ func (a *Accessor) admit(ctx context.Context, access Access, effect tool.Effect)
 	}
 	l, err := a.agreedLink(ctx, component, row)
 	return l, call, err
+}
+
+func notGranted(access Access) error {
+	if who := access.Who; who.Session != nil {
+		return refusal.New(gatev1.Code_CODE_NOT_GRANTED, "%s on %s needs a role of %s, a role of %s and the session's scope, and one of them is missing",
+			access.Tool, access.Component, who.Name, who.Originator())
+	}
+	return refusal.New(gatev1.Code_CODE_NOT_GRANTED, "no role of %s grants %s on %s; ask an operator for one", access.Who.Name, access.Tool, access.Component)
+}
+
+// Check makes the role decision, and touches no managed system.
+func (a *Accessor) Check(ctx context.Context, access Access, effect tool.Effect) error {
+	_, _, err := a.admit(ctx, access, effect)
+	return err
 }
 
 // Read runs a Read tool. Its record is written while the adapter works, and the

@@ -13,6 +13,7 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/control"
 	"github.com/interlock/interlock/services/gate/internal/halt"
 	"github.com/interlock/interlock/services/gate/internal/identity"
+	"github.com/interlock/interlock/services/gate/internal/incident"
 	"github.com/interlock/interlock/services/gate/internal/refusal"
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
@@ -69,7 +70,7 @@ func (a *Accessor) stillAllowed(state *control.State, access Access, action *gat
 	if state.Policy.GetRevision() != action.GetPolicyRevision() {
 		return ErrJudgeAgain
 	}
-	return nil
+	return incident.Check(state, a.policy.Bundle().Grants, access.Who, access.Component)
 }
 
 // Apply makes the change. It is never retried: whatever isn't a clear answer is unknown.

@@ -52,6 +52,9 @@ func (h *Handlers) ListActions(ctx context.Context, request *adminv1.ListActions
 		preview := action.GetPreview()
 		action.Preview = &adapterv1.Preview{Summary: preview.GetSummary(), Classes: preview.GetClasses(), Irreversible: preview.GetIrreversible()}
 		action.ArgsJson, action.Receipt = "", nil
+		if action.GetPlan() != nil {
+			action.Plan = &gatev1.Plan{}
+		}
 		out.Actions = append(out.Actions, action)
 	}
 	return out, nil

@@ -108,7 +108,7 @@ func (d *Door) laneOf(who identity.Principal, method string) *lane {
 	switch method {
 	case gatev1.GateService_Propose_FullMethodName, gatev1.GateService_Undo_FullMethodName:
 		return &of[proposing]
-	case gatev1.GateService_Resume_FullMethodName:
+	case gatev1.GateService_Resume_FullMethodName, gatev1.GateService_SubmitPlan_FullMethodName, gatev1.GateService_ResumePlan_FullMethodName:
 		return &of[waiting]
 	case adminv1.AdminService_Stop_FullMethodName, adminv1.AdminService_Panic_FullMethodName:
 		if who.Human() {

@@ -38,6 +38,21 @@ func (h *Handlers) Undo(ctx context.Context, request *gatev1.UndoRequest) (*gate
 	return h.Kernel.Undo(ctx, caller(ctx), request), nil
 }
 
+// SubmitPlan starts a plan.
+func (h *Handlers) SubmitPlan(ctx context.Context, request *gatev1.SubmitPlanRequest) (*gatev1.ProposeResponse, error) {
+	return h.Kernel.SubmitPlan(ctx, caller(ctx), request), nil
+}
+
+// ResumePlan continues a plan.
+func (h *Handlers) ResumePlan(ctx context.Context, request *gatev1.ResumePlanRequest) (*gatev1.ProposeResponse, error) {
+	return h.Kernel.ResumePlan(ctx, caller(ctx), request), nil
+}
+
+// InterruptPlan ends a plan early.
+func (h *Handlers) InterruptPlan(ctx context.Context, request *gatev1.InterruptPlanRequest) (*gatev1.ProposeResponse, error) {
+	return h.Kernel.InterruptPlan(ctx, caller(ctx), request), nil
+}
+
 // ListTools lists what the caller can use.
 func (h *Handlers) ListTools(ctx context.Context, _ *gatev1.ListToolsRequest) (*gatev1.ListToolsResponse, error) {
 	tools, err := h.Kernel.Tools(caller(ctx))

@@ -71,7 +71,7 @@ func (d *Door) Intercept(ctx context.Context, request any, info *grpc.UnaryServe
 	}
 	if err = statusOf(err); status.Code(err) == codes.PermissionDenied || status.Code(err) == codes.FailedPrecondition {
 		record := audit.New("admin.refusal", who.Name, audit.Fields{"method": info.FullMethod, "token": who.TokenID, "message": status.Convert(err).Message()})
-		record.Outcome = "REFUSED"
+		record.Outcome, record.Originator = "REFUSED", who.Originator()
 		d.parts.Store.Append(record).Wait(ctx)
 	}
 	return response, err

@@ -7,6 +7,7 @@ import (
 
 	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
 	"github.com/interlock/interlock/internal/version"
+	"github.com/interlock/interlock/services/gate/internal/identity"
 	"github.com/interlock/interlock/services/gate/internal/policy"
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
@@ -22,7 +23,7 @@ func (h *Handlers) Status(ctx context.Context, _ *adminv1.StatusRequest) (*admin
 			return admin || c.GetPromoted() && bundle.Knows(who, c.GetName())
 		}),
 	}
-	out.Stops = h.stopsShownTo(who)
+	out.Stops, out.Incidents, out.Session = h.stopsShownTo(who), h.incidentsShownTo(who), identity.Shown(who.Session)
 	if err := h.Store.Problem(); err != nil {
 		out.StoreError = err.Error()
 	}

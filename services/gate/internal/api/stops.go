@@ -21,7 +21,7 @@ func (h *Handlers) Stop(ctx context.Context, request *adminv1.StopRequest) (*adm
 		}
 		scope = &adminv1.StopScope{Principal: who.Name, WritesOnly: scope.GetWritesOnly()}
 	}
-	stop, err := halt.Trip(ctx, h.Store, who.Name, scope, request.GetReason())
+	stop, err := halt.Trip(ctx, h.Store, who, scope, request.GetReason())
 	return &adminv1.StopResponse{Stop: stop}, err
 }
 
@@ -38,12 +38,11 @@ func (h *Handlers) Panic(ctx context.Context, request *adminv1.PanicRequest) (*a
 
 func (h *Handlers) stopsShownTo(who identity.Principal) []*adminv1.Stop {
 	bundle, stops := h.Policy.Bundle(), h.Store.Control().Stops
-	holds := func(right string) bool { return bundle.HasRight(who, right) }
-	if slices.ContainsFunc([]string{policy.RightStop, policy.RightRearm, policy.RightAudit, policy.RightAdmin}, holds) {
+	if bundle.HasRight(who, policy.RightStop, policy.RightRearm, policy.RightAudit, policy.RightAdmin) {
 		return stops
 	}
 	return slices.DeleteFunc(slices.Clone(stops), func(stop *adminv1.Stop) bool {
 		component := stop.GetScope().GetComponent()
-		return component != "" && !bundle.Knows(who, component) || !halt.Covers(stop.GetScope(), halt.Call{Principal: who.Name, Component: component})
+		return component != "" && !bundle.Knows(who, component) || !halt.Covers(stop.GetScope(), halt.Call{Principal: who.Name, Originator: who.Originator(), Component: component})
 	})
 }

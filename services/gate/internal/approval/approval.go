@@ -30,8 +30,9 @@ func Digest(action *gatev1.Action) string {
 	for _, class := range preview.GetClasses() {
 		classes = append(classes, tool.ClassName(class))
 	}
-	return ledger.Hash(action.GetId(), action.GetPrincipal(), action.GetComponent(), action.GetTool(), action.GetArgsJson(),
-		ledger.Hash(targets...), preview.GetStateDigest(), preview.GetAfterJson(), ledger.Hash(classes...), strconv.FormatBool(preview.GetIrreversible()))
+	return ledger.Hash(action.GetId(), action.GetPrincipal(), action.GetOriginator(), action.GetComponent(), action.GetTool(), action.GetArgsJson(),
+		ledger.Hash(targets...), preview.GetStateDigest(), preview.GetAfterJson(), ledger.Hash(classes...), strconv.FormatBool(preview.GetIrreversible()),
+		strconv.FormatBool(action.GetIntent().GetUndoOnHalt()))
 }
 
 // Holding returns the approvals that count now: unexpired, and from people who
@@ -39,8 +40,12 @@ func Digest(action *gatev1.Action) string {
 func Holding(action *gatev1.Action, grants *policy.Grants, state *control.State) []*gatev1.Approval {
 	return slices.DeleteFunc(slices.Clone(action.GetApprovals()), func(given *gatev1.Approval) bool {
 		approver, live := identity.Current(state, given.GetApprover(), given.GetTokenId())
-		return !live || !grants.MayApprove(approver, action) || !time.Now().Before(given.GetExpires().AsTime())
+		return !live || excluded(approver, action) || !grants.MayApprove(approver, action) || !time.Now().Before(given.GetExpires().AsTime())
 	})
+}
+
+func excluded(who identity.Principal, action *gatev1.Action) bool {
+	return action.GetOriginatorExcluded() && who.Name == action.GetOriginator()
 }
 
 // Tally sets a waiting action's state, deadline and message by its approvals,

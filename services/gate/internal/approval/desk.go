@@ -35,6 +35,8 @@ func (d Desk) Approve(ctx context.Context, who identity.Principal, id, digest st
 		switch {
 		case who.Name == action.GetPrincipal():
 			return none, errors.New("you proposed this, so someone else must approve it")
+		case excluded(who, action):
+			return none, errors.New("this came through your session, and a rule says that someone else must approve it")
 		case digest != action.GetDigest():
 			return none, errors.New("the digest is not this action's; look at the action again, and send the digest that it shows")
 		case slices.Contains(Approvers(action), who.Name):

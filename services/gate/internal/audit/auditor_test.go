@@ -152,7 +152,7 @@ func TestAuditRightReadsAndNothingElse(t *testing.T) {
 			allowed = append(allowed, name)
 		}
 	}
-	if got := strings.Join(allowed, " "); got != "Status ListActions GetAction ListAudit SignCheckpoint" {
+	if got := strings.Join(allowed, " "); got != "Status ListActions GetAction ListSessions ListIncidents ListAudit SignCheckpoint" {
 		t.Errorf("an auditor can call %s", got)
 	}
 }

@@ -24,7 +24,7 @@ func Content(r *Record) string {
 	content := make([]byte, 0, 1024)
 	content = binary.BigEndian.AppendUint64(content, uint64(r.GetTime().AsTime().UnixMicro()))
 	for _, field := range [...]string{
-		r.GetKind(), r.GetPrincipal(), r.GetComponent(), r.GetTool(), r.GetOutcome(), r.GetCode(),
+		r.GetKind(), r.GetPrincipal(), r.GetOriginator(), r.GetComponent(), r.GetTool(), r.GetOutcome(), r.GetCode(),
 		r.GetActionId(), r.GetTraceId(), r.GetPolicyRevision(), r.GetDetailJson(), r.GetEvidenceHash(),
 	} {
 		content = append(binary.BigEndian.AppendUint64(content, uint64(len(field))), field...)

@@ -17,7 +17,7 @@ import (
 func TestChainHasTheDocumentedFormat(t *testing.T) {
 	t.Parallel()
 	record := &audit.Record{
-		Time: timestamppb.New(time.UnixMicro(258)), Kind: "k", Principal: "p", Component: "c", Tool: "t", Outcome: "o", Code: "d",
+		Time: timestamppb.New(time.UnixMicro(258)), Kind: "k", Principal: "p", Originator: "g", Component: "c", Tool: "t", Outcome: "o", Code: "d",
 		ActionId: "a", TraceId: "r", PolicyRevision: "v", DetailJson: "j",
 	}
 	audit.Attach(record, 1)
@@ -27,7 +27,7 @@ func TestChainHasTheDocumentedFormat(t *testing.T) {
 	const zeros = "\x00\x00\x00\x00\x00\x00"
 	evidence := fmt.Sprintf("%x", sha256.Sum256([]byte(record.GetEvidenceSalt()+"1")))
 	content := zeros + "\x01\x02"
-	for _, letter := range "kpctodarvj" {
+	for _, letter := range "kpgctodarvj" {
 		content += zeros + "\x00\x01" + string(letter)
 	}
 	content += zeros + "\x00\x40" + evidence

@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"slices"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -53,7 +54,7 @@ func (read Source) recordsOf(ctx context.Context, actionID string) (records []*R
 	switch {
 	case len(records) == 0:
 		return nil, fmt.Errorf("the log has no record of an action %s", Name(actionID))
-	case records[0].GetKind() != "request" && records[0].GetKind() != "dispatch":
+	case !slices.Contains([]string{"request", "dispatch", "plan.submit"}, records[0].GetKind()):
 		return nil, fmt.Errorf("the first records of action %s were archived, so its pack would not be whole", Name(actionID))
 	}
 	return records, nil

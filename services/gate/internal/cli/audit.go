@@ -74,6 +74,7 @@ func addFilterFlags(command *cobra.Command, filter *adminv1.AuditFilter) {
 	flags := command.Flags()
 	flags.StringVar(&filter.Kind, "kind", "", "only records of this kind, such as dispatch")
 	flags.StringVar(&filter.Principal, "principal", "", "only this principal's")
+	flags.StringVar(&filter.Originator, "originator", "", "only what came through this person's sessions")
 	flags.StringVar(&filter.Component, "component", "", "only on this component")
 	flags.StringVar(&filter.Tool, "tool", "", "only of this tool")
 	flags.StringVar(&filter.Outcome, "outcome", "", "only with this outcome, such as REFUSED")

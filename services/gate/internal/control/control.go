@@ -5,7 +5,6 @@ package control
 import (
 	"crypto/sha256"
 	"fmt"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -23,13 +22,15 @@ type State struct {
 	Stops  []*adminv1.Stop
 	// Panic is nil until the first panic.
 	Panic *adminv1.Panic
+	// Sessions is by id, and may hold some that have ended.
+	Sessions  map[string]*adminv1.Session
+	Incidents []*adminv1.Incident
 
 	holders map[[sha256.Size]byte]holder
 }
 
 type holder struct {
-	principal *adminv1.Principal
-	token     *adminv1.Token
+	principal, tokenID string
 }
 
 // New indexes the stored objects.
@@ -38,6 +39,7 @@ func New(version int64, objects []proto.Message) (*State, error) {
 		Version:    version,
 		Principals: map[string]*adminv1.Principal{},
 		Components: map[string]*adminv1.Component{},
+		Sessions:   map[string]*adminv1.Session{},
 		holders:    map[[sha256.Size]byte]holder{},
 	}
 	for _, object := range objects {
@@ -45,10 +47,13 @@ func New(version int64, objects []proto.Message) (*State, error) {
 		case *adminv1.Principal:
 			s.Principals[o.GetName()] = o
 			for _, token := range o.GetTokens() {
-				var hash [sha256.Size]byte
-				copy(hash[:], token.GetSha256())
-				s.holders[hash] = holder{o, token}
+				s.hold(o.GetName(), token)
 			}
+		case *adminv1.Session:
+			s.Sessions[o.GetName()] = o
+			s.hold(o.GetAgent(), o.GetToken())
+		case *adminv1.Incident:
+			s.Incidents = append(s.Incidents, o)
 		case *adminv1.Component:
 			s.Components[o.GetName()] = o
 		case *adminv1.ActivePolicy:
@@ -65,13 +70,16 @@ func New(version int64, objects []proto.Message) (*State, error) {
 	return s, nil
 }
 
-// Holder returns who holds the live token with this hash, or nil.
-func (s *State) Holder(hash [sha256.Size]byte, now time.Time) (*adminv1.Principal, *adminv1.Token) {
-	h, ok := s.holders[hash]
-	if !ok || !now.Before(h.token.GetExpires().AsTime()) {
-		return nil, nil
-	}
-	return h.principal, h.token
+func (s *State) hold(principal string, token *adminv1.Token) {
+	var hash [sha256.Size]byte
+	copy(hash[:], token.GetSha256())
+	s.holders[hash] = holder{principal, token.GetId()}
+}
+
+// Holder returns who was given the token with this hash, live or not.
+func (s *State) Holder(hash [sha256.Size]byte) (principal, tokenID string) {
+	h := s.holders[hash]
+	return h.principal, h.tokenID
 }
 
 // Edit is a change to the control state, with the record that tells of it.

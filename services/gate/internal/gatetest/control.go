@@ -60,3 +60,11 @@ func (w *World) WantApplies(count int) {
 		w.T.Fatalf("the adapter saw %d applies, want %d", got, count)
 	}
 }
+
+// Session has the caller open a session for the agent, and returns its connection and its id.
+func (c *Caller) Session(scope *adminv1.SessionScope) (*Caller, string) {
+	c.replica.world.T.Helper()
+	opened, err := c.Admin.OpenSession(c.Context(), &adminv1.OpenSessionRequest{Agent: Agent, Scope: scope})
+	c.replica.world.Must(err)
+	return c.replica.WithToken(opened.GetSecret()), opened.GetSession().GetName()
+}

@@ -17,6 +17,7 @@ import (
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/internal/tool"
 	"github.com/interlock/interlock/services/gate/internal/control"
+	"github.com/interlock/interlock/services/gate/internal/ledger"
 	"github.com/interlock/interlock/services/gate/internal/refusal"
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
@@ -29,19 +30,19 @@ const retryPause = 100 * time.Millisecond
 
 // Call is what a stop's scope is matched against.
 type Call struct {
-	Principal, Component string
-	Effect               tool.Effect
+	Principal, Originator, Component string
+	Effect                           tool.Effect
 }
 
 // CallOf returns the call that an action would make.
 func CallOf(action *gatev1.Action) Call {
-	return Call{action.GetPrincipal(), action.GetComponent(), tool.Mutate}
+	return Call{action.GetPrincipal(), action.GetOriginator(), action.GetComponent(), ledger.Effect(action)}
 }
 
 // Covers reports whether a scope takes in a call.
 func Covers(scope *adminv1.StopScope, call Call) bool {
 	return (!scope.GetWritesOnly() || call.Effect == tool.Mutate) &&
-		(scope.GetPrincipal() == "" || scope.GetPrincipal() == call.Principal) &&
+		(scope.GetPrincipal() == "" || scope.GetPrincipal() == call.Principal || scope.GetPrincipal() == call.Originator) &&
 		(scope.GetComponent() == "" || scope.GetComponent() == call.Component)
 }
 

@@ -14,6 +14,7 @@ import (
 	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/control"
+	"github.com/interlock/interlock/services/gate/internal/identity"
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
 
@@ -21,10 +22,10 @@ import (
 var errNoReason = errors.New("give a reason, for the audit log")
 
 // Trip adds a stop. It never replaces one, so a re-arm lifts only what it names.
-func Trip(ctx context.Context, s *store.Store, by string, scope *adminv1.StopScope, reason string) (*adminv1.Stop, error) {
+func Trip(ctx context.Context, s *store.Store, who identity.Principal, scope *adminv1.StopScope, reason string) (*adminv1.Stop, error) {
 	const idLetters = 8
 	scope = &adminv1.StopScope{WritesOnly: scope.GetWritesOnly(), Principal: scope.GetPrincipal(), Component: scope.GetComponent()}
-	stop := &adminv1.Stop{Name: strings.ToLower(rand.Text()[:idLetters]), Scope: scope, TrippedBy: by, Reason: audit.Words(reason), Time: timestamppb.Now()}
+	stop := &adminv1.Stop{Name: strings.ToLower(rand.Text()[:idLetters]), Scope: scope, TrippedBy: who.Name, Reason: audit.Words(reason), Time: timestamppb.Now()}
 	// Whoever asked wants the stop even if they can't wait for the answer.
 	err := s.Govern(context.WithoutCancel(ctx), func(state *control.State) (edit control.Edit, _ error) {
 		// A misspelt name would stop nothing, while someone thinks that it did.
@@ -35,12 +36,12 @@ func Trip(ctx context.Context, s *store.Store, by string, scope *adminv1.StopSco
 			return edit, fmt.Errorf("nothing was stopped: there is no component %s", audit.Name(name))
 		}
 		for _, earlier := range state.Stops {
-			if earlier.GetTrippedBy() == by && proto.Equal(earlier.GetScope(), scope) {
+			if earlier.GetTrippedBy() == who.Name && proto.Equal(earlier.GetScope(), scope) {
 				stop = earlier // so that a loop can't pile them up
-				return control.Edit{Record: record("stop", by, earlier, reason)}, nil
+				return control.Edit{Record: record("stop", who, earlier, reason)}, nil
 			}
 		}
-		return control.Edit{Record: record("stop", by, stop, reason), Put: []proto.Message{stop}}, nil
+		return control.Edit{Record: record("stop", who, stop, reason), Put: []proto.Message{stop}}, nil
 	})
 	return stop, err
 }
@@ -63,7 +64,7 @@ func Rearm(ctx context.Context, s *store.Store, by, id, reason string) (*adminv1
 	}
 	return stop, s.Govern(ctx, func(state *control.State) (control.Edit, error) {
 		_, err := find(state.Stops, stop.GetName())
-		return control.Edit{Record: record("rearm", by, stop, reason), Remove: []proto.Message{stop}}, err
+		return control.Edit{Record: record("rearm", identity.Principal{Name: by}, stop, reason), Remove: []proto.Message{stop}}, err
 	})
 }
 
@@ -84,9 +85,9 @@ func find(stops []*adminv1.Stop, id string) (*adminv1.Stop, error) {
 	}
 }
 
-func record(kind, by string, stop *adminv1.Stop, reason string) *audit.Record {
-	r := audit.Event(kind, by, audit.Fields{"stop": stop.GetName(), "scope": stop.GetScope(), "reason": audit.Words(reason)})
-	r.Component = stop.GetScope().GetComponent()
+func record(kind string, who identity.Principal, stop *adminv1.Stop, reason string) *audit.Record {
+	r := audit.Event(kind, who.Name, audit.Fields{"stop": stop.GetName(), "scope": stop.GetScope(), "reason": audit.Words(reason)})
+	r.Originator, r.Component = who.Originator(), stop.GetScope().GetComponent()
 	return r
 }
 

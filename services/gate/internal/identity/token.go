@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -101,6 +102,7 @@ func issue(state *control.State, by, name string, groups []string, token *adminv
 }
 
 // Revoke is the edit that ends one of a principal's tokens or, with no id, all.
+// Those of an agent's sessions count.
 func Revoke(state *control.State, by, name, tokenID string) (edit control.Edit, revoked []string, err error) {
 	principal := proto.CloneOf(state.Principals[name])
 	if principal == nil {
@@ -113,9 +115,14 @@ func Revoke(state *control.State, by, name, tokenID string) (edit control.Edit, 
 		revoked = append(revoked, t.GetId())
 		return true
 	})
+	for _, id := range slices.Sorted(maps.Keys(state.Sessions)) {
+		if session := state.Sessions[id]; session.GetAgent() == name && (tokenID == "" || tokenID == id) {
+			edit.Remove, revoked = append(edit.Remove, session), append(revoked, id)
+		}
+	}
 	if tokenID != "" && revoked == nil {
 		return edit, nil, fmt.Errorf("%s has no token %s", name, audit.Name(tokenID))
 	}
-	record := audit.Event("token.revoke", by, audit.Fields{"principal": name, "tokens": revoked})
-	return control.Edit{Record: record, Put: []proto.Message{principal}}, revoked, nil
+	edit.Record, edit.Put = audit.Event("token.revoke", by, audit.Fields{"principal": name, "tokens": revoked}), []proto.Message{principal}
+	return edit, revoked, nil
 }

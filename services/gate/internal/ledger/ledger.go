@@ -16,6 +16,8 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/gen/table"
+	"github.com/interlock/interlock/internal/tool"
 )
 
 // The states of an action.
@@ -29,12 +31,16 @@ const (
 	Completed        = gatev1.ActionState_ACTION_STATE_COMPLETED
 	Refused          = gatev1.ActionState_ACTION_STATE_REFUSED
 	Expired          = gatev1.ActionState_ACTION_STATE_EXPIRED
+	Stepping         = gatev1.ActionState_ACTION_STATE_STEPPING
+	Finished         = gatev1.ActionState_ACTION_STATE_FINISHED
+	Abandoned        = gatev1.ActionState_ACTION_STATE_ABANDONED
 )
 
 // moves lists where each state can lead. A state that isn't listed is final.
 var moves = map[gatev1.ActionState][]gatev1.ActionState{
 	Requested:        {PolicyChecked},
-	PolicyChecked:    {AwaitingApproval, Executing},
+	PolicyChecked:    {AwaitingApproval, Executing, Stepping},
+	Stepping:         {Finished, Abandoned},
 	AwaitingApproval: {Approved, Refused, Expired},
 	Approved:         {Executing, AwaitingApproval, Refused, Expired},
 	Executing:        {Verifying},
@@ -80,17 +86,25 @@ func Running(action *gatev1.Action) bool {
 	return action.GetState() == Executing || action.GetState() == Verifying
 }
 
+// Effect is that of an action's tool.
+func Effect(action *gatev1.Action) tool.Effect {
+	row, _ := table.Lookup(action.GetTool())
+	return row.Effect
+}
+
 // Overdue reports whether an action's present state has run out.
 func Overdue(action *gatev1.Action) bool {
 	return action.GetDeadline() != nil && !time.Now().Before(action.GetDeadline().AsTime())
 }
 
-// IdempotencyKey scopes a caller's key to its principal.
-func IdempotencyKey(principal, key string) string { return Hash("idempotency", principal, key) }
+// IdempotencyKey scopes a caller's key to its principal, and to the person that it works for.
+func IdempotencyKey(principal, originator, key string) string {
+	return Hash("idempotency", principal, originator, key)
+}
 
 // WaitingKey leads an identical proposal to the action that already waits.
 func WaitingKey(action *gatev1.Action) string {
-	return Hash("waiting", action.GetPrincipal(), action.GetFingerprint())
+	return Hash("waiting", action.GetPrincipal(), action.GetOriginator(), action.GetFingerprint())
 }
 
 // Hash is a SHA-256 over parts, each with its length, so no two lists share one.
@@ -101,4 +115,9 @@ func Hash(parts ...string) string {
 	}
 	sum := sha256.Sum256(input)
 	return hex.EncodeToString(sum[:])
+}
+
+// Pending reports whether an outcome will be followed by another.
+func Pending(outcome gatev1.Outcome) bool {
+	return outcome == gatev1.Outcome_OUTCOME_NEEDS_APPROVAL || outcome == gatev1.Outcome_OUTCOME_IN_PROGRESS
 }

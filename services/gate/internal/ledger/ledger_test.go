@@ -41,7 +41,7 @@ func TestIDsSortByTime(t *testing.T) {
 
 func TestHashTellsWherePartsEnd(t *testing.T) {
 	t.Parallel()
-	if ledger.IdempotencyKey("agent:a", "bc") == ledger.IdempotencyKey("agent:ab", "c") {
+	if ledger.IdempotencyKey("agent:a", "", "bc") == ledger.IdempotencyKey("agent:ab", "", "c") {
 		t.Error("two principals share a key")
 	}
 }

@@ -17,7 +17,7 @@ func Record(kind, by string, action *gatev1.Action, detail any) *audit.Record {
 	r := audit.New(kind, by, detail)
 	r.Component, r.Tool, r.ActionId = action.GetComponent(), action.GetTool(), action.GetId()
 	r.Outcome, r.Code = audit.Short(action.GetOutcome()), audit.Short(action.GetCode())
-	r.TraceId, r.PolicyRevision = action.GetTraceId(), action.GetPolicyRevision()
+	r.Originator, r.TraceId, r.PolicyRevision = action.GetOriginator(), action.GetTraceId(), action.GetPolicyRevision()
 	return r
 }
 

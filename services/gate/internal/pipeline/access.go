@@ -5,8 +5,9 @@ import (
 
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/services/gate/internal/audit"
+	"github.com/interlock/interlock/services/gate/internal/budget"
 	"github.com/interlock/interlock/services/gate/internal/ledger"
-	"github.com/interlock/interlock/services/gate/internal/store"
+	"github.com/interlock/interlock/services/gate/internal/refusal"
 )
 
 // read ignores dry_run: a Read changes nothing either way.
@@ -15,11 +16,15 @@ func (k *Kernel) read(ctx context.Context, p *proposal) error {
 	if err != nil {
 		return err
 	}
+	if p.plan == nil {
+		k.meter.Add(p.who.Name, p.budget(), len(result.GetResultJson()))
+	}
 	p.answer = &gatev1.ProposeResponse{
 		Outcome:    gatev1.Outcome_OUTCOME_OK,
 		ResultJson: result.GetResultJson(),
 		Truncated:  result.GetTruncated(),
 		Redacted:   result.GetRedacted(),
+		ActionId:   p.stored.GetId(),
 	}
 	return nil
 }
@@ -29,10 +34,15 @@ func (k *Kernel) dispatch(ctx context.Context, p *proposal) (err error) {
 	action := p.action
 	ledger.Move(action, ledger.Executing)
 	action.Outcome, action.Message = gatev1.Outcome_OUTCOME_IN_PROGRESS, "the change was dispatched and has no receipt yet; resume its action, or repeat it with the same idempotency key"
-	change := store.Change{Action: action, Record: p.record("dispatch", audit.Allowed, nil), Bind: p.keys()}
+	change := p.change("dispatch", audit.Allowed)
+	if !p.takesStepBack() {
+		change.Charge = budget.Charge(p.budget(), action)
+	}
 	if p.stored != nil {
 		change.Release, change.Guard = []string{ledger.WaitingKey(action)}, p.stillApproved
 	}
-	p.permit, err = k.parts.Accessor.Dispatch(ctx, p.access(), change)
+	if p.permit, err = k.parts.Accessor.Dispatch(ctx, p.access(), change); err != nil && refusal.Of(err).Code == gatev1.Code_CODE_BUDGET {
+		p.layer = "budget"
+	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
@@ -12,6 +13,7 @@ import (
 	"github.com/interlock/interlock/internal/redact"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/identity"
+	"github.com/interlock/interlock/services/gate/internal/plan"
 	"github.com/interlock/interlock/services/gate/internal/policy"
 	"github.com/interlock/interlock/services/gate/internal/refusal"
 )
@@ -26,6 +28,9 @@ func (k *Kernel) refuse(ctx context.Context, p *proposal, err error) *gatev1.Pro
 	k.parts.Store.Append(p.record("refusal", audit.Short(refused.Outcome()), refused)).Wait(ctx)
 	answer := p.response(refused.Outcome(), refused.Message)
 	answer.Code, answer.Layer = refused.Code, p.layer
+	if refused.RetryAfter > 0 {
+		answer.RetryAfter = durationpb.New(refused.RetryAfter)
+	}
 	return answer
 }
 
@@ -50,6 +55,7 @@ func answerFor(action *gatev1.Action) *gatev1.ProposeResponse {
 		Preview:    capDiff(shownPreview(action.GetPreview(), action.GetWithheld())),
 		Receipt:    receipt,
 		ResultJson: receipt.GetResultJson(),
+		Plan:       plan.Report(action),
 	}
 }
 
@@ -58,7 +64,7 @@ func (k *Kernel) View(who identity.Principal, action *gatev1.Action) *gatev1.Act
 	if bundle := k.parts.Policy.Bundle(); bundle.HasRight(who, policy.RightAudit) || bundle.MayApprove(who, action) {
 		return action
 	}
-	if who.Name != action.GetPrincipal() {
+	if !who.Answers(action) {
 		return nil
 	}
 	view := proto.CloneOf(action)

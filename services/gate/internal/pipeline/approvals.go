@@ -10,7 +10,6 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/control"
 	"github.com/interlock/interlock/services/gate/internal/halt"
 	"github.com/interlock/interlock/services/gate/internal/ledger"
-	"github.com/interlock/interlock/services/gate/internal/store"
 )
 
 // requireApprovals lets a change go on only if enough people have approved
@@ -30,11 +29,10 @@ func (k *Kernel) requireApprovals(ctx context.Context, p *proposal, reasons stri
 		return k.checkStop(ctx, p)
 	}
 	if action.GetMessage() != p.stored.GetMessage() { // it begins to wait, or to wait for something else
-		err := k.parts.Store.Commit(store.Change{
-			Action: action, Record: p.record("request", audit.Short(action.GetOutcome()), nil), Bind: append(p.keys(), ledger.WaitingKey(action)),
-			Guard: func(state *control.State) error { return k.parts.Brake.Check(state, halt.CallOf(action)) },
-		})
-		if err != nil {
+		change := p.change("request", audit.Short(action.GetOutcome()))
+		change.Bind = append(change.Bind, ledger.WaitingKey(action))
+		change.Guard = func(state *control.State) error { return k.parts.Brake.Check(state, halt.CallOf(action)) }
+		if err := k.parts.Store.Commit(change); err != nil {
 			return err
 		}
 	}

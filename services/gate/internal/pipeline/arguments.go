@@ -40,11 +40,20 @@ func (k *Kernel) decodeArguments(_ context.Context, p *proposal) error {
 		return invalid("%s", redact.Redactor{}.Text(err.Error()))
 	}
 	canonical := tool.Canonical(args)
-	// A mutation is stored and shown exactly as it will run, so it can't be redacted.
-	if p.row.Effect == tool.Mutate && (redact.Redactor{}).JSON(canonical) != canonical {
-		return invalid("args_json: holds what looks like a token, a private key or a password in a URL; a change can't carry a secret")
+	if p.row.Effect == tool.Mutate || p.plan != nil {
+		if err := storable(canonical); err != nil {
+			return err
+		}
 	}
 	p.args, p.argsJSON = args, canonical
+	return nil
+}
+
+// storable is for arguments that are stored and shown exactly as they will run, and so can't be redacted.
+func storable(argsJSON string) error {
+	if (redact.Redactor{}).JSON(argsJSON) != argsJSON {
+		return invalid("args_json: holds what looks like a token, a private key or a password in a URL; a change can't carry a secret, nor can any call that is stored")
+	}
 	return nil
 }
 

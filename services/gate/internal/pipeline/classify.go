@@ -9,6 +9,7 @@ import (
 	"github.com/interlock/interlock/internal/tool"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/halt"
+	"github.com/interlock/interlock/services/gate/internal/incident"
 	"github.com/interlock/interlock/services/gate/internal/refusal"
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
@@ -29,13 +30,20 @@ func (k *Kernel) checkFloor(context.Context, *proposal) error {
 }
 
 func (k *Kernel) checkStop(_ context.Context, p *proposal) error {
-	call := halt.Call{Principal: p.who.Name, Effect: p.row.Effect}
+	call := halt.Call{Principal: p.who.Name, Originator: p.who.Originator(), Effect: p.row.Effect}
 	state := k.parts.Store.Control() // later than the pass's own
 	// A stop on a component must not tell a stranger that it exists.
 	if len(state.Stops) > 0 && p.bundle.Knows(p.who, p.component()) {
 		call.Component = p.component()
 	}
 	return k.parts.Brake.Check(state, call)
+}
+
+func (*Kernel) checkIncident(_ context.Context, p *proposal) error {
+	if len(p.control.Incidents) == 0 || !p.bundle.Knows(p.who, p.component()) { // a stranger is refused later, and learns nothing
+		return nil
+	}
+	return incident.Check(p.control, p.bundle.Grants, p.who, p.component())
 }
 
 // checkStore refuses mutations as soon as the store fails. Reads go on from the

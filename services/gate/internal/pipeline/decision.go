@@ -19,17 +19,23 @@ func (k *Kernel) decide(ctx context.Context, p *proposal) error {
 		return err
 	}
 	in := p.ruleInput()
-	in.Preview = p.preview
+	in.Preview, in.Activity = p.preview, k.activity(ctx, p)
 	judgement, err := k.askRules(p, in)
 	if err != nil {
 		return err
 	}
 	reasons := p.reasonsToAsk(judgement.Approvals)
+	if reasons != "" || p.request.GetDryRun() { // otherwise the dispatch comes next, and checks for itself
+		if err := k.checkBudget(ctx, p, 1); err != nil {
+			return err
+		}
+	}
 	if p.request.GetDryRun() {
 		k.answerDryRun(ctx, p, reasons)
 		return nil
 	}
 	p.action = p.judgedAction()
+	p.action.OriginatorExcluded = judgement.ExcludeOriginator
 	if reasons == "" && p.stored == nil {
 		return nil
 	}
@@ -37,6 +43,9 @@ func (k *Kernel) decide(ctx context.Context, p *proposal) error {
 }
 
 func (p *proposal) reasonsToAsk(rules []*gatev1.Finding) string {
+	if p.takesStepBack() {
+		return ""
+	}
 	var reasons []string
 	if !p.optIn.Standing {
 		reasons = append(reasons, "the policy requires it for "+p.row.Name)
@@ -70,6 +79,7 @@ func (p *proposal) judgedAction() *gatev1.Action {
 		action.Principal, action.TokenId, action.Component, action.Tool = p.who.Name, p.who.TokenID, p.component(), p.row.Name
 		action.Reason, action.Intent, action.RunWhenApproved = audit.Words(p.request.GetReason()), p.intent, p.request.GetRunWhenApproved()
 		action.Fingerprint, action.UndoOf, action.TraceId, action.SpanId = p.fingerprint(), p.undoOf, p.traceID, p.span.String()
+		action.Originator, action.PlanId = p.who.Originator(), p.plan.GetId()
 	}
 	action.ArgsJson, action.Preview, action.Withheld, action.Findings = p.argsJSON, p.preview, p.withheld, p.findings
 	action.PolicyRevision = p.bundle.Revision

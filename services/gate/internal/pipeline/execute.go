@@ -62,8 +62,9 @@ func (k *Kernel) conclude(ctx context.Context, by string, action *gatev1.Action,
 	}
 	writeReceipt(action, applied, seen)
 	ledger.Move(action, ledger.Completed)
+	refund := action.GetReceipt().GetEffect() == gatev1.Effect_EFFECT_FALSE
 	for k.abandoned.Err() == nil {
-		switch err := k.parts.Store.Commit(store.Change{Action: action, Record: receiptRecord(by, action, applied)}); {
+		switch err := k.parts.Store.Commit(store.Change{Action: action, Record: receiptRecord(by, action, applied), Refund: refund}); {
 		case err == nil:
 			return action
 		case errors.Is(err, store.ErrConflict): // the first receipt wins

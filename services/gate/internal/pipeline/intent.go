@@ -22,10 +22,12 @@ func (p *proposal) readIntent() error {
 		return invalid("intent.version: this gate knows version %d", intentVersion)
 	case strings.TrimSpace(intent.GetGoal()) == "":
 		return invalid("intent.goal: say what the change is for")
+	case intent.GetUndoOnHalt() && p.plan == nil:
+		return invalid("intent.undo_on_halt: only a plan can halt")
 	}
 	for _, step := range intent.GetSteps() {
 		if step.GetComponent() == p.component() && step.GetTool() == p.row.Name {
-			p.intent = &gatev1.Intent{Version: intentVersion, Goal: audit.Words(intent.GetGoal()), Steps: []*gatev1.IntentStep{step}}
+			p.intent = &gatev1.Intent{Version: intentVersion, Goal: audit.Words(intent.GetGoal()), Steps: []*gatev1.IntentStep{step}, UndoOnHalt: intent.GetUndoOnHalt()}
 			return cmp.Or(knowsAllOf(intent), knowsAllOf(step))
 		}
 	}
@@ -39,10 +41,14 @@ func (*Kernel) checkIrreversible(_ context.Context, p *proposal) error {
 	case !p.preview.GetIrreversible():
 		return nil
 	case !p.optIn.Irreversible:
-		return refusal.New(gatev1.Code_CODE_IRREVERSIBLE, "this change can't be taken back, and the opt-in for %s doesn't say \"irreversible: true\"; find a way that can, or ask an operator", p.row.Name)
+		return p.notOptedInToIrreversible()
 	case p.intent == nil || !p.intent.GetSteps()[0].GetIrreversible():
 		return refusal.New(gatev1.Code_CODE_IRREVERSIBLE, "this change can't be taken back; if you mean that, propose it again with an intent that names this step as irreversible (on the command line, --irreversible)")
 	default:
 		return nil
 	}
+}
+
+func (p *proposal) notOptedInToIrreversible() error {
+	return refusal.New(gatev1.Code_CODE_IRREVERSIBLE, "this change can't be taken back, and the opt-in for %s doesn't say \"irreversible: true\"; find a way that can, or ask an operator", p.row.Name)
 }

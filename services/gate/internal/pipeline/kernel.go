@@ -13,6 +13,7 @@ import (
 	"github.com/interlock/interlock/internal/floor"
 	"github.com/interlock/interlock/internal/process"
 	"github.com/interlock/interlock/services/gate/internal/accessor"
+	"github.com/interlock/interlock/services/gate/internal/budget"
 	"github.com/interlock/interlock/services/gate/internal/config"
 	"github.com/interlock/interlock/services/gate/internal/halt"
 	"github.com/interlock/interlock/services/gate/internal/identity"
@@ -40,6 +41,7 @@ type Parts struct {
 type Kernel struct {
 	parts  Parts
 	layers []layer
+	meter  *budget.Meter
 	// timers has one for each layer.
 	timers []func(time.Duration)
 
@@ -58,7 +60,7 @@ type Kernel struct {
 
 // New returns a kernel.
 func New(parts Parts) *Kernel {
-	k := &Kernel{parts: parts, layers: layers()}
+	k := &Kernel{parts: parts, layers: layers(), meter: budget.NewMeter(parts.Store)}
 	for _, l := range k.layers {
 		k.timers = append(k.timers, parts.Metrics.Layer(l.name))
 	}
@@ -73,6 +75,7 @@ func New(parts Parts) *Kernel {
 func (k *Kernel) Close(ctx context.Context) {
 	defer context.AfterFunc(ctx, k.abandon)()
 	k.executing.Wait()
+	k.meter.Flush(ctx)
 	k.abandon()
 }
 

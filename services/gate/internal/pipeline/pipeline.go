@@ -30,15 +30,18 @@ func layers() []layer {
 		{"floor", mutations, (*Kernel).checkFloor},
 		{"stop", all, (*Kernel).checkStop},
 		{"store", all, (*Kernel).checkStore},
+		{"incident", mutations, (*Kernel).checkIncident},
+		{"rate", all, (*Kernel).checkRate},
 		{"arguments", all, (*Kernel).decodeArguments},
 		{"component", all, (*Kernel).resolveComponent},
 		{"scope", all, (*Kernel).checkScope},
 		{"opt_in", mutations, (*Kernel).checkOptIn},
 		{"request_rules", all, (*Kernel).judgeRequest},
-		// Nothing has touched a managed system so far.
+		// Nothing has touched a managed system so far, and a plan is checked up to here.
 		{"preview", mutations, (*Kernel).previewChange},
 		{"irreversible", mutations, (*Kernel).checkIrreversible},
 		{"decision", mutations, (*Kernel).decide},
+		{"budget", reads, (*Kernel).checkBytes},
 		{"accessor", reads, (*Kernel).read},
 		{"accessor", mutations, (*Kernel).dispatch},
 		{"receipt", mutations, (*Kernel).execute},
@@ -55,6 +58,10 @@ func (k *Kernel) run(ctx context.Context, p *proposal) error {
 	for i, l := range k.layers {
 		if !l.appliesTo(p.row.Effect) {
 			continue
+		}
+		if p.checkOnly && (l.name == "preview" || l.name == "budget") {
+			p.layer = "accessor"
+			return k.parts.Accessor.Check(ctx, p.access(), p.row.Effect)
 		}
 		p.layer = l.name
 		err, before := k.runLayer(ctx, l, p), spent

@@ -13,7 +13,9 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/accessor"
 	"github.com/interlock/interlock/services/gate/internal/control"
 	"github.com/interlock/interlock/services/gate/internal/identity"
+	"github.com/interlock/interlock/services/gate/internal/plan"
 	"github.com/interlock/interlock/services/gate/internal/policy"
+	"github.com/interlock/interlock/services/gate/internal/store"
 )
 
 // origin is who asks for what.
@@ -28,7 +30,14 @@ type origin struct {
 	boundTo string
 	// withheld means that the caller may not read the targets. The preview layer decides it anew.
 	withheld bool
+	// plan, if set, is the plan whose present step this is.
+	plan *gatev1.Action
+	// checkOnly ends the pass, with no answer, before it would reach a managed system.
+	checkOnly bool
 }
+
+// takesStepBack reports whether a halted plan is undoing a step, under the authority that the step had.
+func (o origin) takesStepBack() bool { return o.plan != nil && o.undoOf != "" }
 
 // proposal is one pass through the layers, each of which adds what it found.
 type proposal struct {
@@ -49,9 +58,11 @@ type proposal struct {
 	namespaces []string
 	optIn      policy.OptIn
 	findings   []*gatev1.Finding
-	preview    *adapterv1.Preview
-	action     *gatev1.Action // as this pass would write it
-	permit     *accessor.Permit
+	// quotesUnseen means that the findings may quote what the caller was never shown.
+	quotesUnseen bool
+	preview      *adapterv1.Preview
+	action       *gatev1.Action // as this pass would write it
+	permit       *accessor.Permit
 
 	answer *gatev1.ProposeResponse
 }
@@ -69,6 +80,16 @@ func (k *Kernel) newProposal(ctx context.Context, o origin) *proposal {
 }
 
 func (p *proposal) component() string { return p.request.GetComponent() }
+
+// change writes the pass's action. A step's is written with its plan, so no
+// step begins once the plan has been interrupted, or has moved on.
+func (p *proposal) change(kind, outcome string) store.Change {
+	change := store.Change{Action: p.action, Record: p.record(kind, outcome, nil), Bind: p.keys()}
+	if p.plan != nil {
+		change.With = plan.Note(p.plan, answerFor(p.action))
+	}
+	return change
+}
 
 func (p *proposal) access() accessor.Access {
 	return accessor.Access{Who: p.who, Component: p.component(), Tool: p.row.Name, ArgsJSON: p.argsJSON, Namespaces: p.namespaces}

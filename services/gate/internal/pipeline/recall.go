@@ -11,14 +11,17 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
 
-func (p *proposal) fingerprint() string { return ledger.Hash(p.component(), p.row.Name, p.argsJSON) }
+// fingerprint keeps a plan's step apart from an identical proposal outside it.
+func (p *proposal) fingerprint() string {
+	return ledger.Hash(p.component(), p.row.Name, p.argsJSON, p.plan.GetId())
+}
 
 // keys returns the caller's idempotency key, if it gave one.
 func (p *proposal) keys() []string {
-	if p.request.GetIdempotencyKey() == "" {
+	if p.request.GetIdempotencyKey() == "" || p.row.Effect == tool.Read {
 		return nil
 	}
-	return []string{ledger.IdempotencyKey(p.who.Name, p.request.GetIdempotencyKey())}
+	return []string{ledger.IdempotencyKey(p.who.Name, p.who.Originator(), p.request.GetIdempotencyKey())}
 }
 
 // recall finds the action that a proposal repeats: the one with its key, or
@@ -28,10 +31,11 @@ func (p *proposal) keys() []string {
 // It runs whichever layer refused, because "refused, nothing was changed"
 // would be a false answer to the retry of a change that was made.
 func (k *Kernel) recall(ctx context.Context, p *proposal, refused error) (*gatev1.Action, error) {
-	if p.row.Name == "" || p.row.Effect == tool.Read || p.request.GetDryRun() || p.args == nil && k.decodeArguments(ctx, p) != nil {
+	changesNothing := p.row.Effect == tool.Read || p.request.GetDryRun()
+	if p.row.Name == "" || changesNothing && !errors.Is(refused, store.ErrKeyTaken) || p.args == nil && k.decodeArguments(ctx, p) != nil {
 		return nil, refused
 	}
-	waiting := ledger.WaitingKey(&gatev1.Action{Principal: p.who.Name, Fingerprint: p.fingerprint()})
+	waiting := ledger.WaitingKey(&gatev1.Action{Principal: p.who.Name, Originator: p.who.Originator(), Fingerprint: p.fingerprint()})
 	for _, key := range append(p.keys(), waiting) {
 		switch earlier, err := k.parts.Store.ActionByKey(ctx, key); {
 		case errors.Is(err, store.ErrNotFound):
@@ -41,12 +45,16 @@ func (k *Kernel) recall(ctx context.Context, p *proposal, refused error) (*gatev
 		case err != nil:
 		case earlier.GetFingerprint() != p.fingerprint():
 			p.layer = "ledger"
-			return nil, refusal.New(gatev1.Code_CODE_KEY_REUSED, "this idempotency key belongs to action %s, which has other arguments; use a new key for a new change", earlier.GetId())
+			return nil, keyReused(earlier)
 		default:
 			return earlier, nil
 		}
 	}
 	return nil, refused
+}
+
+func keyReused(earlier *gatev1.Action) error {
+	return refusal.New(gatev1.Code_CODE_KEY_REUSED, "this idempotency key belongs to action %s, which has other arguments; use a new key for a new change", earlier.GetId())
 }
 
 // repeat continues an earlier action, or answers with it as it stands.
@@ -61,5 +69,5 @@ func (k *Kernel) repeat(ctx context.Context, p *proposal, earlier *gatev1.Action
 	if err := k.parts.Store.Commit(store.Change{Action: earlier, KeysOnly: true, Record: record, Bind: p.keys()}); err != nil {
 		return k.refuse(ctx, p, err)
 	}
-	return k.advance(ctx, p.who, earlier)
+	return k.advance(ctx, p.who, earlier, nil)
 }

@@ -27,6 +27,7 @@ type decisionDetail struct {
 	Digest      string   `json:"digest,omitempty"`
 	Approvers   []string `json:"approvers,omitempty"`
 	UndoOf      string   `json:"undo_of,omitempty"`
+	Plan        string   `json:"plan,omitempty"`
 }
 
 type decisionEvidence struct {
@@ -68,7 +69,7 @@ type receiptEvidence struct {
 
 // record tells of the decision on a proposal; refused is nil where it was allowed.
 func (p *proposal) record(kind, outcome string, refused *refusal.Error) *audit.Record {
-	detail := decisionDetail{Token: p.who.TokenID, Digest: p.action.GetDigest(), Approvers: approval.Approvers(p.action), UndoOf: p.undoOf}
+	detail := decisionDetail{Token: p.who.TokenID, Digest: p.action.GetDigest(), Approvers: approval.Approvers(p.action), UndoOf: p.undoOf, Plan: p.plan.GetId()}
 	evidence := decisionEvidence{Args: rawJSON(p.argsJSON), Reason: audit.Words(p.request.GetReason()), Intent: p.intent, Groups: p.who.Groups, Findings: p.findings}
 	if p.args == nil {
 		evidence.ArgsText = audit.Words(p.request.GetArgsJson())
@@ -94,6 +95,7 @@ func (p *proposal) record(kind, outcome string, refused *refusal.Error) *audit.R
 	r := audit.New(kind, p.who.Name, &detail)
 	r.Component, r.Tool, r.Outcome, r.Code = audit.Name(p.component()), audit.Name(p.request.GetTool()), outcome, code
 	r.ActionId, r.TraceId, r.PolicyRevision = cmp.Or(p.action, p.stored).GetId(), p.traceID, p.bundle.Revision
+	r.Originator = p.who.Originator()
 	audit.Attach(r, &evidence)
 	return r
 }

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/internal/tool"
 	"github.com/interlock/interlock/services/gate/internal/approval"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/halt"
@@ -25,11 +27,10 @@ var errOverdue = refusal.New(gatev1.Code_CODE_APPROVAL_EXPIRED, "the action has 
 // Resume continues one of the caller's own actions, and waits as long as asked for it to end.
 func (k *Kernel) Resume(ctx context.Context, who identity.Principal, request *gatev1.ResumeRequest) *gatev1.ProposeResponse {
 	return k.observed(ctx, gatev1.GateService_Resume_FullMethodName, who, func(ctx context.Context) (_ *gatev1.ProposeResponse, about subject) {
-		waiting, cancel := context.WithTimeout(ctx, timeLeft(ctx, min(request.GetWait().AsDuration(), longestWait)))
+		waiting, cancel := k.patience(ctx, request.GetWait())
 		defer cancel()
-		defer context.AfterFunc(k.closing, cancel)()
 		for {
-			action, err := k.find(ctx, request.GetActionId(), func(a *gatev1.Action) bool { return a.GetPrincipal() == who.Name })
+			action, err := k.find(ctx, request.GetActionId(), who.Proposed)
 			if err = cmp.Or(knowsAllOf(request), err); err != nil {
 				return k.refuseAtLedger(ctx, who, err), about
 			}
@@ -37,17 +38,33 @@ func (k *Kernel) Resume(ctx context.Context, who identity.Principal, request *ga
 				about = follow(ctx, action)
 			}
 			var answer *gatev1.ProposeResponse
-			if action.GetState() == ledger.Approved || ledger.Overdue(action) || k.stopped(action) != nil {
-				answer = k.advance(ctx, who, action)
-			} else {
+			switch {
+			case action.GetPlan() != nil || action.GetPlanId() != "":
+				k.Tend(ctx, proto.CloneOf(action)) // a step runs only with its plan
+				answer = answerFor(action)
+			case k.canMove(action):
+				answer = k.advance(ctx, who, action, nil)
+			default:
 				answer = k.tell(action) // spares the system a preview for each time that an agent asks
 			}
-			unfinished := answer.GetOutcome() == gatev1.Outcome_OUTCOME_NEEDS_APPROVAL || answer.GetOutcome() == gatev1.Outcome_OUTCOME_IN_PROGRESS
+			unfinished := ledger.Pending(answer.GetOutcome())
 			if about.waited = about.waited || unfinished; !unfinished || !k.parts.Store.AwaitMove(waiting, action) {
 				return answer, about
 			}
 		}
 	})
+}
+
+// patience returns a context that ends when a caller has waited as long as it asked to, or can.
+func (k *Kernel) patience(ctx context.Context, wait *durationpb.Duration) (context.Context, func()) {
+	waiting, cancel := context.WithTimeout(ctx, timeLeft(ctx, min(wait.AsDuration(), longestWait)))
+	stop := context.AfterFunc(k.closing, cancel)
+	return waiting, func() { stop(); cancel() }
+}
+
+// canMove reports whether another pass would run or end a waiting action.
+func (k *Kernel) canMove(action *gatev1.Action) bool {
+	return action.GetState() == ledger.Approved || ledger.Overdue(action) || k.stopped(action) != nil
 }
 
 // find answers alike for an action that doesn't exist and one that isn't the caller's to use.
@@ -78,15 +95,19 @@ func (k *Kernel) refuseAtLedger(ctx context.Context, who identity.Principal, err
 // advance runs a waiting action's stored request through every layer again.
 // Many may try at once; the ledger lets one of them move it, and the rest
 // answer with what that one did.
-func (k *Kernel) advance(ctx context.Context, who identity.Principal, action *gatev1.Action) *gatev1.ProposeResponse {
+func (k *Kernel) advance(ctx context.Context, who identity.Principal, action, itsPlan *gatev1.Action) *gatev1.ProposeResponse {
 	for ledger.Waiting(action) {
 		o := continuing(who, action)
+		o.plan = itsPlan
 		p, err := k.newProposal(ctx, o), error(errOverdue)
 		if !ledger.Overdue(action) {
 			p, err = k.judge(ctx, o)
 		}
 		if err == nil {
 			return p.answer
+		}
+		if itsPlan != nil && errors.Is(err, store.ErrConflict) {
+			break // its driver looks again
 		}
 		if refused := refusal.Of(err); !refused.Passing() {
 			ending := p.ending(refused)
@@ -99,6 +120,9 @@ func (k *Kernel) advance(ctx context.Context, who identity.Principal, action *ga
 		latest, readErr := k.parts.Store.Action(ctx, action.GetId())
 		if readErr != nil {
 			return k.refuse(ctx, p, cannotTell(readErr))
+		}
+		if p.row.Effect == tool.Read && p.action.GetVersion() > action.GetVersion() { // it spent the approval, and then the read failed
+			return k.refuse(ctx, p, err)
 		}
 		if latest.GetVersion() == action.GetVersion() {
 			answer := k.refuse(ctx, p, err)

@@ -20,7 +20,7 @@ func (k *Kernel) judgeRequest(_ context.Context, p *proposal) error {
 func (k *Kernel) askRules(p *proposal, in policy.Input) (policy.Judgement, error) {
 	judgement, err := p.bundle.Judge(in, k.parts.Config.Limits.PolicyTime)
 	for _, finding := range slices.Concat(judgement.Denials, judgement.Approvals, judgement.Shadow) {
-		finding.Message = redact.Redactor{}.Text(finding.GetMessage())
+		finding.Message, p.withheld = redact.Redactor{}.Text(finding.GetMessage()), p.withheld || p.quotesUnseen
 		p.findings = append(p.findings, finding)
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -38,6 +39,7 @@ func (k *Kernel) Sweep(ctx context.Context) {
 				}
 			}
 		}
+		k.meter.Flush(ctx)
 		select {
 		case <-ctx.Done():
 			return
@@ -48,11 +50,16 @@ func (k *Kernel) Sweep(ctx context.Context) {
 }
 
 // Tend does, in the background, whatever an action is due: a receipt that a dead
-// replica owed, its expiry, or the run that its proposer asked the gate for.
+// replica owed, its expiry, the run that its proposer asked the gate for, or
+// the rest of a plan.
 func (k *Kernel) Tend(ctx context.Context, action *gatev1.Action) {
 	ctx = context.WithoutCancel(ctx)
 	var work func()
+	id := action.GetId()
 	switch overdue := ledger.Overdue(action); {
+	case action.GetState() == ledger.Stepping || action.GetPlanId() != "" && action.GetState() == ledger.Approved && !overdue:
+		id = cmp.Or(action.GetPlanId(), id)
+		work = func() { k.drive(ctx, id) }
 	case overdue && ledger.Running(action):
 		work = func() {
 			k.conclude(ctx, ledger.Settler, action, accessor.Unknown("the replica that sent it gave no receipt"))
@@ -64,7 +71,6 @@ func (k *Kernel) Tend(ctx context.Context, action *gatev1.Action) {
 	default:
 		return
 	}
-	id := action.GetId()
 	if _, busy := k.tending.LoadOrStore(id, nil); !busy {
 		k.executing.Go(func() {
 			defer k.tending.Delete(id)
@@ -77,7 +83,7 @@ func (k *Kernel) Tend(ctx context.Context, action *gatev1.Action) {
 func (k *Kernel) runApproved(ctx context.Context, action *gatev1.Action) {
 	if who, live := identity.Current(k.parts.Store.Control(), action.GetPrincipal(), action.GetTokenId()); live {
 		k.observed(ctx, gatev1.GateService_Resume_FullMethodName, who, func(ctx context.Context) (*gatev1.ProposeResponse, subject) {
-			return k.advance(ctx, who, action), follow(ctx, action)
+			return k.advance(ctx, who, action, nil), follow(ctx, action)
 		})
 	}
 }

@@ -19,20 +19,28 @@ func (k *Kernel) Undo(ctx context.Context, who identity.Principal, request *gate
 			return k.refuseAtLedger(ctx, who, err), about
 		}
 		about = follow(ctx, done)
-		undo := done.GetReceipt().GetUndo()
-		if undo.GetStateDigest() == "" {
-			return k.refuseAtLedger(ctx, who, refusal.New(gatev1.Code_CODE_NO_UNDO,
-				"action %s is %s, with no undo; only a verified change has one, and only if its preview said so", done.GetId(), audit.Short(done.GetOutcome()))), about
+		o, err := undoing(who, done)
+		if err != nil {
+			return k.refuseAtLedger(ctx, who, err), about
 		}
-		about.tool = undo.GetTool()
-		proposal := &gatev1.ProposeRequest{
-			Component: done.GetComponent(), Tool: undo.GetTool(), ArgsJson: undo.GetArgsJson(),
-			IdempotencyKey: request.GetIdempotencyKey(), Reason: request.GetReason(), DryRun: request.GetDryRun(), RunWhenApproved: request.GetRunWhenApproved(),
-		}
+		proposal := o.request
+		about.tool = proposal.GetTool()
+		proposal.IdempotencyKey, proposal.Reason = request.GetIdempotencyKey(), request.GetReason()
+		proposal.DryRun, proposal.RunWhenApproved = request.GetDryRun(), request.GetRunWhenApproved()
 		if request.GetIrreversible() {
-			step := &gatev1.IntentStep{Component: done.GetComponent(), Tool: undo.GetTool(), Irreversible: true}
+			step := &gatev1.IntentStep{Component: done.GetComponent(), Tool: proposal.GetTool(), Irreversible: true}
 			proposal.Intent = &gatev1.Intent{Goal: "undo action " + done.GetId(), Steps: []*gatev1.IntentStep{step}}
 		}
-		return k.propose(ctx, origin{who: who, request: proposal, undoOf: done.GetId(), boundTo: undo.GetStateDigest(), withheld: done.GetWithheld()}), about
+		return k.propose(ctx, o), about
 	})
+}
+
+func undoing(who identity.Principal, done *gatev1.Action) (origin, error) {
+	undo := done.GetReceipt().GetUndo()
+	if undo.GetStateDigest() == "" {
+		return origin{who: who}, refusal.New(gatev1.Code_CODE_NO_UNDO,
+			"action %s is %s, with no undo; only a verified change has one, and only if its preview said so", done.GetId(), audit.Short(done.GetOutcome()))
+	}
+	request := &gatev1.ProposeRequest{Component: done.GetComponent(), Tool: undo.GetTool(), ArgsJson: undo.GetArgsJson()}
+	return origin{who: who, request: request, undoOf: done.GetId(), boundTo: undo.GetStateDigest(), withheld: done.GetWithheld()}, nil
 }

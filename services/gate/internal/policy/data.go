@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -39,6 +40,14 @@ type data struct {
 		Zones        []string `yaml:"zones"`
 		Irreversible bool     `yaml:"irreversible"`
 	} `yaml:"mutations"`
+	Budgets []struct {
+		Subjects       []string       `yaml:"subjects"`
+		Window         *time.Duration `yaml:"window"`
+		Mutations      *int64         `yaml:"mutations"`
+		Targets        *int64         `yaml:"targets"`
+		BytesRead      *int64         `yaml:"bytes_read"`
+		CallsPerMinute *int64         `yaml:"calls_per_minute"`
+	} `yaml:"budgets"`
 	Settings map[string]yaml.Node `yaml:"settings"`
 }
 
@@ -52,6 +61,7 @@ func (d *data) grants(source settings.Value) (*Grants, error) {
 	c.readZones()
 	c.readBindings(c.readRoles())
 	c.readMutations()
+	c.readBudgets()
 	if len(c.errs) == 0 && !g.hasAdmin() {
 		c.failf(source.At("bindings"), "no user or group has the admin right, so nobody could manage the gate")
 	}

@@ -53,7 +53,7 @@ func TestManualNamesEveryKeyAndField(t *testing.T) {
 	s, err := inputSchema(row(t, "git_commit"), true)
 	must(t, err)
 	input := inputShape("input", s, nil)
-	for _, object := range []*shape{input, input.fields["preview"].only()} {
+	for _, object := range []*shape{input, input.fields["preview"].only(), input.fields["activity"].only()} {
 		for _, inner := range object.fields {
 			names = append(names, "`"+inner.only().name)
 		}

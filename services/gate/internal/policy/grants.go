@@ -33,6 +33,8 @@ type Grants struct {
 	zones  map[string]Zone    // by component
 	roles  map[string][]*role // by subject
 	optIns map[string]OptIn   // by tool
+
+	budgets []Budget
 }
 
 // Zone is a ceiling over its components. The zero value allows nothing.
@@ -80,6 +82,9 @@ func (g *Grants) OptIn(toolName, component string) (OptIn, bool) {
 
 // Knows reports whether a principal may learn that a component exists.
 func (g *Grants) Knows(who identity.Principal, component string) bool {
+	if who.Session != nil && (!admits(who.Session.GetScope().GetComponents(), component) || !g.Knows(originatorOf(who), component)) {
+		return false
+	}
 	for r := range g.rolesOn(who, component) {
 		if len(r.tools) > 0 || who.Human() && len(r.rights) > 0 {
 			return true
@@ -90,7 +95,29 @@ func (g *Grants) Knows(who identity.Principal, component string) bool {
 
 // Scope returns the namespaces in which a principal may run a tool on a
 // component. It is empty where there is no grant, or the zone forbids the effect.
+// In a session, it is what the agent, the person and the session all allow.
 func (g *Grants) Scope(who identity.Principal, component string, row tool.Row) glob.Set {
+	scope := g.ownScope(who, component, row)
+	if who.Session == nil {
+		return scope
+	}
+	bound := who.Session.GetScope()
+	if !admits(bound.GetTools(), row.Name) || !admits(bound.GetComponents(), component) || bound.GetReadOnly() && row.Effect != tool.Read {
+		return nil
+	}
+	if len(bound.GetNamespaces()) > 0 {
+		scope = scope.Intersect(bound.GetNamespaces())
+	}
+	return scope.Intersect(g.ownScope(originatorOf(who), component, row))
+}
+
+func admits(patterns glob.Set, name string) bool { return len(patterns) == 0 || patterns.Match(name) }
+
+func originatorOf(who identity.Principal) identity.Principal {
+	return identity.Principal{Name: who.Originator(), Groups: who.OriginatorGroups}
+}
+
+func (g *Grants) ownScope(who identity.Principal, component string, row tool.Row) glob.Set {
 	zone := g.zones[component]
 	if !zone.Allows(row.Effect) {
 		return nil
@@ -111,10 +138,10 @@ func (g *Grants) Scope(who identity.Principal, component string, row tool.Row) g
 	return scope
 }
 
-// HasRight reports whether a principal is a person who holds a right.
-func (g *Grants) HasRight(who identity.Principal, right string) bool {
+// HasRight reports whether a principal is a person who holds one of some rights.
+func (g *Grants) HasRight(who identity.Principal, rights ...string) bool {
 	for _, r := range g.rolesOf(who) {
-		if who.Human() && slices.Contains(r.rights, right) {
+		if who.Human() && slices.ContainsFunc(rights, func(right string) bool { return slices.Contains(r.rights, right) }) {
 			return true
 		}
 	}
@@ -133,6 +160,24 @@ func (g *Grants) MayApprove(who identity.Principal, action *gatev1.Action) bool 
 	outside := func(target *adapterv1.Target) bool { return !scope.Match(target.GetNamespace()) }
 	targets := action.GetPreview().GetTargets()
 	return scope.All() || len(targets) > 0 && !slices.ContainsFunc(targets, outside)
+}
+
+// MayCaptain reports whether a person holds the captain right over all of a zone.
+func (g *Grants) MayCaptain(who identity.Principal, zone string) bool {
+	return who.Human() && slices.ContainsFunc(g.rolesOf(who), func(r *role) bool {
+		return slices.Contains(r.rights, RightCaptain) && slices.Contains(r.zones, zone) && r.namespaces.All()
+	})
+}
+
+// MutableZones names the zones in which something can be changed.
+func (g *Grants) MutableZones() []string {
+	names := map[string]bool{}
+	for _, zone := range g.zones {
+		if zone.mutate {
+			names[zone.Name] = true
+		}
+	}
+	return sortedKeys(names)
 }
 
 // Roles names a principal's roles.

@@ -27,6 +27,8 @@ type Input struct {
 	Now       time.Time
 	// Preview is set when the change is judged, and nil when the request is.
 	Preview *adapterv1.Preview
+	// Activity is called only if a rule reads it, and may be nil where there was none.
+	Activity func(withTargets bool) (Activity, error)
 }
 
 type schema = map[string]any
@@ -42,10 +44,11 @@ func inputSchema(row tool.Row, withPreview bool) (schema, error) {
 	}
 	object := func(properties schema) schema { return schema{"type": "object", "properties": properties} }
 	list := func(items schema) schema { return schema{"type": "array", "items": items} }
-	str := schema{"type": "string"}
+	str, integer := schema{"type": "string"}, schema{"type": "integer"}
 	properties := schema{
 		"tool": str, "effect": str, "args": parts.Args, "principal": str, "groups": list(str), "roles": list(str),
-		"component": str, "zone": str, "reason": str, "now": schema{"type": "integer"},
+		"component": str, "zone": str, "reason": str, "now": integer,
+		"originator": str, "session": str,
 	}
 	if withPreview {
 		properties["preview"] = object(schema{
@@ -53,6 +56,9 @@ func inputSchema(row tool.Row, withPreview bool) (schema, error) {
 			"before":  parts.State, "after": parts.State, "facts": parts.Facts,
 			"classes": list(str), "irreversible": schema{"type": "boolean"},
 		})
+		properties["activity"] = object(schema{"mutations": integer, "bytes_read": integer, "targets": list(object(schema{
+			"component": str, "namespace": str, "kind": str, "name": str, "changes": integer, "first_tool": str, "first_before": schema{},
+		}))})
 	}
 	return object(properties), nil
 }
@@ -64,21 +70,29 @@ func (b *Bundle) inputValue(in Input, n *needs) (*ast.Term, error) {
 	o.text("effect", in.Row.Effect.String())
 	o.add("args", func(n *needs) *ast.Term { return messageTerm(in.Args.ProtoReflect(), n) })
 	o.text("principal", in.Principal.Name)
+	o.text("originator", in.Principal.Originator())
+	o.text("session", in.Principal.Session.GetName())
 	o.add("groups", func(*needs) *ast.Term { return listTerm(in.Principal.Groups, ast.StringTerm) })
 	o.add("roles", func(*needs) *ast.Term { return listTerm(b.Roles(in.Principal), ast.StringTerm) })
 	o.text("component", in.Component)
 	o.text("zone", b.Zone(in.Component).Name)
 	o.text("reason", in.Reason)
-	o.add("now", func(*needs) *ast.Term { return ast.NumberTerm(json.Number(strconv.FormatInt(in.Now.UnixNano(), 10))) })
-	var err error
+	o.add("now", func(*needs) *ast.Term { return integerTerm(in.Now.UnixNano()) })
+	var err, activityErr error
 	if in.Preview != nil {
 		o.add("preview", func(n *needs) (preview *ast.Term) {
 			preview, err = previewTerm(in.Preview, n)
 			return preview
 		})
+		o.add("activity", func(n *needs) (activity *ast.Term) {
+			activity, activityErr = activityTerm(in.Activity, n)
+			return activity
+		})
 	}
-	return o.term(), err
+	return o.term(), cmp.Or(err, activityErr)
 }
+
+func integerTerm(n int64) *ast.Term { return ast.NumberTerm(json.Number(strconv.FormatInt(n, 10))) }
 
 func previewTerm(p *adapterv1.Preview, n *needs) (_ *ast.Term, err error) {
 	o := object{needs: n}

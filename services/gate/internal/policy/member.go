@@ -13,8 +13,9 @@ const maxApprovers = 10
 
 // member is one element of deny, deny_change or require_approval.
 type member struct {
-	finding   *gatev1.Finding
-	approvers int
+	finding           *gatev1.Finding
+	approvers         int
+	excludeOriginator bool
 }
 
 func readMember(set string, term *ast.Term) (member, error) {
@@ -34,12 +35,18 @@ func readMember(set string, term *ast.Term) (member, error) {
 			return m, fmt.Errorf("approvers must be a whole number from 1 to %d", maxApprovers)
 		}
 	}
+	if flag := object.Get(ast.InternedTerm("exclude_originator")); flag != nil {
+		exclude, ok := flag.Value.(ast.Boolean)
+		if m.excludeOriginator = bool(exclude); !ok {
+			return m, errors.New("exclude_originator must be true or false")
+		}
+	}
 	return m, nil
 }
 
 func checkMemberKey(set, key string) error {
-	if key == "id" || key == "message" || key == "approvers" && set == setRequireApproval {
+	if key == "id" || key == "message" || (key == "approvers" || key == "exclude_originator") && set == setRequireApproval {
 		return nil
 	}
-	return fmt.Errorf("unknown key %q; a member has id and message, and in require_approval may have approvers", key)
+	return fmt.Errorf("unknown key %q; a member has id and message, and in require_approval may have approvers and exclude_originator", key)
 }

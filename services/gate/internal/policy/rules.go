@@ -22,6 +22,8 @@ type Rules struct {
 	// Packages and Tests count the rule packages, and the tests that passed.
 	Packages, Tests int
 	questions       map[questionKey]*question
+	// readActivity means that some rule does.
+	readActivity bool
 }
 
 type questionKey struct {
@@ -49,6 +51,8 @@ type Judgement struct {
 	Denials, Approvals []*gatev1.Finding
 	// Approvers is the most distinct people that any of Approvals asks for, or 0 if none says.
 	Approvers int
+	// ExcludeOriginator means that whoever opened the session can't be one of them.
+	ExcludeOriginator bool
 	// Shadow holds what rules on trial said. It is recorded and not enforced.
 	Shadow []*gatev1.Finding
 }
@@ -65,6 +69,7 @@ func (b *Bundle) Judge(in Input, timeout time.Duration) (Judgement, error) {
 	err := b.run(enforced, in, timeout, func(set string, m member) {
 		if set == setRequireApproval {
 			j.Approvals, j.Approvers = append(j.Approvals, m.finding), max(j.Approvers, m.approvers)
+			j.ExcludeOriginator = j.ExcludeOriginator || m.excludeOriginator
 		} else {
 			j.Denials = append(j.Denials, m.finding)
 		}
@@ -92,6 +97,9 @@ func (p *program) prepare(ctx context.Context) (*Rules, error) {
 				}
 			}
 		}
+	}
+	for _, q := range p.queries {
+		rules.readActivity = rules.readActivity || q.needs.at("activity") != nil
 	}
 	return rules, nil
 }

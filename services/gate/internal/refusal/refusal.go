@@ -4,6 +4,7 @@ package refusal
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
@@ -18,6 +19,8 @@ type Error struct {
 	Message string
 	// Cause is for the log alone.
 	Cause error
+	// RetryAfter, if set, is when the call would fit its limit.
+	RetryAfter time.Duration
 }
 
 // New returns a refusal.
@@ -47,7 +50,7 @@ func (e *Error) Outcome() gatev1.Outcome {
 func (e *Error) Passing() bool {
 	switch e.Code {
 	case gatev1.Code_CODE_SYSTEM_UNAVAILABLE, gatev1.Code_CODE_ADAPTER_UNAVAILABLE, gatev1.Code_CODE_CREDENTIAL_UNAVAILABLE,
-		gatev1.Code_CODE_AUDIT_UNAVAILABLE, gatev1.Code_CODE_INTERNAL, gatev1.Code_CODE_WRITE_FLOOR:
+		gatev1.Code_CODE_AUDIT_UNAVAILABLE, gatev1.Code_CODE_INTERNAL, gatev1.Code_CODE_WRITE_FLOOR, gatev1.Code_CODE_BUDGET, gatev1.Code_CODE_RATE_LIMITED:
 		return true
 	default:
 		return false

@@ -105,10 +105,13 @@ func erased(a *gatev1.Action) *gatev1.Action {
 	kept := &gatev1.Action{
 		Id: a.GetId(), Version: a.GetVersion(), State: a.GetState(), History: a.GetHistory(), Principal: a.GetPrincipal(), Component: a.GetComponent(),
 		Tool: a.GetTool(), PolicyRevision: a.GetPolicyRevision(), TraceId: a.GetTraceId(), Outcome: a.GetOutcome(), Code: a.GetCode(),
-		Approvals: a.GetApprovals(), UndoOf: a.GetUndoOf(), Purged: true, Message: "its arguments, preview and observations were purged",
+		Originator: a.GetOriginator(), PlanId: a.GetPlanId(), Approvals: a.GetApprovals(), UndoOf: a.GetUndoOf(), Purged: true, Message: "its arguments, preview and observations were purged",
 	}
 	if a.GetReceipt() != nil {
 		kept.Receipt = &gatev1.Receipt{Effect: a.GetReceipt().GetEffect()}
+	}
+	if a.GetPlan() != nil {
+		kept.Plan = &gatev1.Plan{}
 	}
 	return kept
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/internal/tool"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/ledger"
 )
@@ -19,8 +20,11 @@ func (p Printer) Action(action *gatev1.Action) {
 	}
 	p.Field("Action", action.GetId())
 	p.Field("Undoes", action.GetUndoOf())
-	p.Field("Proposer", action.GetPrincipal())
-	p.Field("Call", action.GetTool()+" on "+action.GetComponent())
+	p.Field("Step of", action.GetPlanId())
+	p.Field("Proposer", actor(action.GetPrincipal(), action.GetOriginator()))
+	if action.GetPlan() == nil {
+		p.Field("Call", action.GetTool()+" on "+action.GetComponent())
+	}
 	p.proposersWords("Reason", action.GetReason())
 	if goal := action.GetIntent().GetGoal(); goal != action.GetReason() {
 		p.proposersWords("Goal", goal)
@@ -37,6 +41,7 @@ func (p Printer) Action(action *gatev1.Action) {
 		p.Field(label, strings.TrimSuffix(finding.GetId()+": "+finding.GetMessage(), ": "))
 	}
 	p.preview(action.GetPreview())
+	p.steps(action.GetPlan())
 	for _, step := range action.GetHistory() {
 		p.Field("State", Time(step.GetTime())+"  "+audit.Short(step.GetState()))
 	}
@@ -52,6 +57,13 @@ func (p Printer) Action(action *gatev1.Action) {
 	}
 	p.Field("Policy", action.GetPolicyRevision())
 	p.Field("Trace", action.GetTraceId())
+}
+
+func actor(principal, originator string) string {
+	if originator == "" || originator == principal {
+		return principal
+	}
+	return principal + " (session of " + originator + ")"
 }
 
 func (p Printer) proposersWords(label, words string) {
@@ -70,6 +82,12 @@ func (p Printer) terms(action *gatev1.Action) {
 	if action.GetRunWhenApproved() {
 		p.field("Note", "the gate runs this as soon as it is approved", dim, yellow)
 	}
+	if action.GetIntent().GetUndoOnHalt() {
+		p.field("Note", "if its plan halts later, the gate takes this back without asking again", dim, yellow)
+	}
+	if ledger.Effect(action) == tool.Read {
+		return
+	}
 	if preview := action.GetPreview(); !action.GetWithheld() && preview.GetAfterJson() == "" {
 		p.field("Note", "the gate won't be able to read the result back", dim, yellow)
 	} else if !preview.GetUndoable() && !preview.GetIrreversible() {
@@ -82,7 +100,7 @@ func (p Printer) terms(action *gatev1.Action) {
 func (p Printer) Question(action *gatev1.Action) {
 	preview := action.GetPreview()
 	p.Say("")
-	p.Field("In short", fmt.Sprintf("%s, by %s on %s", preview.GetSummary(), action.GetPrincipal(), action.GetComponent()))
+	p.Field("In short", fmt.Sprintf("%s, by %s on %s", preview.GetSummary(), actor(action.GetPrincipal(), action.GetOriginator()), action.GetComponent()))
 	p.Field("Diff", fmt.Sprintf("%d lines, above", strings.Count(preview.GetDiff(), "\n")))
 	p.warnings(preview)
 	fmt.Fprint(p.Out, "Approve? [y/N] ")
@@ -111,7 +129,11 @@ func (p Printer) Actions(what string, actions []*gatev1.Action) {
 		if a.GetDeadline() == nil {
 			state = cmp.Or(audit.Short(a.GetCode()), audit.Short(a.GetOutcome()))
 		}
-		rows = append(rows, []string{a.GetId(), Time(a.GetHistory()[0].GetTime()), a.GetPrincipal(), a.GetComponent(), a.GetTool(), state, a.GetPreview().GetSummary()})
+		summary := a.GetPreview().GetSummary()
+		if a.GetPlan() != nil {
+			summary = "A plan: " + a.GetMessage()
+		}
+		rows = append(rows, []string{a.GetId(), Time(a.GetHistory()[0].GetTime()), actor(a.GetPrincipal(), a.GetOriginator()), a.GetComponent(), a.GetTool(), state, summary})
 	}
 	p.Table(what, []string{"ID", "REQUESTED", "PROPOSER", "COMPONENT", "TOOL", "STATE", "CHANGE"}, rows)
 }

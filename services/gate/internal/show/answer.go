@@ -15,6 +15,7 @@ func (p Printer) Answer(answer *gatev1.ProposeResponse) {
 	p.outcome(answer.GetOutcome(), answer.GetCode(), answer.GetMessage())
 	p.Field("Action", answer.GetActionId())
 	p.preview(answer.GetPreview())
+	p.steps(answer.GetPlan())
 	p.Field("Mismatch", answer.GetReceipt().GetMismatch())
 	p.undo(answer.GetActionId(), answer.GetReceipt())
 	p.result(answer.GetResultJson())

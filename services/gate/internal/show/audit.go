@@ -17,7 +17,7 @@ func (p Printer) Records(records []*adminv1.Record) {
 	var rows [][]string
 	for _, r := range slices.Backward(records) {
 		rows = append(rows, []string{
-			strconv.FormatInt(r.GetSeq(), 10), Time(r.GetTime()), r.GetKind(), r.GetPrincipal(), r.GetComponent(), r.GetTool(),
+			strconv.FormatInt(r.GetSeq(), 10), Time(r.GetTime()), r.GetKind(), actor(r.GetPrincipal(), r.GetOriginator()), r.GetComponent(), r.GetTool(),
 			strings.TrimSpace(r.GetOutcome() + " " + r.GetCode()), r.GetActionId(),
 		})
 	}
@@ -52,7 +52,7 @@ func (p Printer) Pack(pack *adminv1.Checkpoint) {
 		} `json:"preview"`
 	}
 	for _, r := range pack.GetRecords() {
-		p.Field(r.GetKind(), strings.TrimSpace(Time(r.GetTime())+"  "+r.GetPrincipal()+"  "+r.GetOutcome()+" "+r.GetCode()))
+		p.Field(r.GetKind(), strings.TrimSpace(Time(r.GetTime())+"  "+actor(r.GetPrincipal(), r.GetOriginator())+"  "+r.GetOutcome()+" "+r.GetCode()))
 		if r.GetKind() == "request" || r.GetKind() == "dispatch" {
 			p.Field("  under", "policy "+r.GetPolicyRevision())
 			_ = json.Unmarshal([]byte(r.GetEvidenceJson()), &evidence) // it is empty after a purge

@@ -38,6 +38,9 @@ func (p Printer) Tool(t *gatev1.Tool) {
 func (p Printer) Status(status *adminv1.StatusResponse) {
 	p.Field("Gate", status.GetVersion())
 	p.Field("You", status.GetPrincipal())
+	if session := status.GetSession(); session != nil {
+		p.Field("Session", fmt.Sprintf("%s of %s, until %s: %s", session.GetName(), session.GetOpenedBy(), Time(session.GetToken().GetExpires()), sessionScope(session.GetScope())))
+	}
 	p.Field("Floor", status.GetFloor())
 	p.Field("Policy", status.GetPolicyRevision())
 	for line := range strings.Lines(status.GetPolicyError()) {
@@ -45,6 +48,7 @@ func (p Printer) Status(status *adminv1.StatusResponse) {
 	}
 	p.field("Problem", status.GetStoreError(), red, red)
 	p.Stops(status.GetStops())
+	p.Incidents(status.GetIncidents()...)
 	p.Say("")
 	p.Components(status.GetComponents())
 }

@@ -67,12 +67,16 @@ func (s *Store) writeBatch(ctx context.Context, batch []*entry) error {
 func (s *Store) guess(batch []*entry) (guess, bool) {
 	state, versions := s.Control(), map[string]uint32{}
 	for _, e := range batch {
-		switch {
-		case e.change == nil:
-		case e.change.KeysOnly || len(e.change.Release) > 0:
+		if e.change == nil {
+			continue
+		}
+		if e.change.KeysOnly || len(e.change.Release) > 0 || e.change.Charge != nil || e.change.Refund {
 			return guess{}, false
-		case e.change.Action.GetVersion() > 0:
-			versions[e.change.Action.GetId()] = e.change.Action.GetVersion()
+		}
+		for _, action := range e.change.written() {
+			if action.GetVersion() > 0 {
+				versions[action.GetId()] = action.GetVersion()
+			}
 		}
 	}
 	l := &ledger{versions: maps.Clone(versions), keys: map[string]string{}}

@@ -29,7 +29,24 @@ type Change struct {
 	// governance event can come between its answer and the commit.
 	Guard func(*control.State) error
 
-	body []byte // Action, encoded before it is queued
+	// With, if set, is written too, and neither is unless both have their latest version.
+	With *gatev1.Action
+	// Charge, if set, counts the action against its principal's budget. Refund takes that back.
+	Charge *Charge
+	Refund bool
+
+	bodies [][]byte // of [Change.written], encoded before it is queued
+}
+
+// written lists the actions that the change writes.
+func (c *Change) written() []*gatev1.Action {
+	switch {
+	case c.KeysOnly:
+		return nil
+	case c.With != nil:
+		return []*gatev1.Action{c.Action, c.With}
+	}
+	return []*gatev1.Action{c.Action}
 }
 
 var (
@@ -43,10 +60,12 @@ var (
 
 // ledger is the part of the ledger that one batch touches.
 type ledger struct {
-	versions map[string]uint32 // by action id
-	keys     map[string]string // key → action id
+	versions map[string]uint32  // by action id
+	keys     map[string]string  // key → action id
+	spent    map[string][]Spent // by principal
 
 	actions, bound, released [][]any
+	spendingChanges
 }
 
 const versionsByID = "SELECT id, version FROM actions WHERE id "
@@ -58,12 +77,15 @@ func (s *Store) readLedger(t tx, batch []*entry) *ledger {
 		if e.change == nil {
 			continue
 		}
-		if e.change.Action.GetVersion() > 0 {
-			ids = append(ids, e.change.Action.GetId())
+		for _, action := range e.change.written() {
+			if action.GetVersion() > 0 {
+				ids = append(ids, action.GetId())
+			}
 		}
 		keys = append(keys, e.change.Bind...)
 	}
-	l := &ledger{versions: map[string]uint32{}, keys: map[string]string{}}
+	l := &ledger{versions: map[string]uint32{}, keys: map[string]string{}, spent: map[string][]Spent{}}
+	l.readSpending(t, batch)
 	if len(ids) > 0 {
 		t.ask(lookUp(s.engine, versionsByID, ids, l.versions))
 	}
@@ -87,9 +109,11 @@ func lookUp[V any](e engine, query string, names []string, found map[string]V) (
 
 // admit adds a change to the batch, unless it is stale or vetoed.
 func (l *ledger) admit(change *Change, state *control.State) error {
-	action := change.Action
-	if !change.KeysOnly && l.versions[action.GetId()] != action.GetVersion() {
-		return ErrConflict
+	action, written := change.Action, change.written()
+	for _, each := range written {
+		if l.versions[each.GetId()] != each.GetVersion() {
+			return ErrConflict
+		}
 	}
 	for _, key := range change.Bind {
 		if holder := l.keys[key]; holder != "" && holder != action.GetId() {
@@ -101,8 +125,11 @@ func (l *ledger) admit(change *Change, state *control.State) error {
 			return err
 		}
 	}
-	if !change.KeysOnly {
-		l.put(action, change.body)
+	if err := l.spend(change); err != nil {
+		return err
+	}
+	for i, each := range written {
+		l.put(each, change.bodies[i])
 	}
 	for _, key := range change.Bind {
 		if l.keys[key] == "" {
@@ -129,6 +156,7 @@ func (l *ledger) put(action *gatev1.Action, body []byte) {
 func (l *ledger) write(t tx) {
 	t.insert(actionsTable, l.actions)
 	t.insert(keysTable, l.bound)
+	l.writeSpending(t)
 	for _, pair := range l.released {
 		t.exec("DELETE FROM action_keys WHERE key = $1 AND action_id = $2", pair...)
 	}

@@ -5,7 +5,7 @@ import "github.com/interlock/interlock/services/gate/internal/audit"
 var (
 	logTable = table{
 		name:    "audit_log",
-		columns: "seq, time, kind, principal, component, tool, outcome, code, action_id, trace_id, policy_revision, detail, evidence_hash, hash",
+		columns: "seq, time, kind, principal, originator, component, tool, outcome, code, action_id, trace_id, policy_revision, detail, evidence_hash, hash",
 	}
 	evidenceTable = table{name: "evidence", columns: "seq, salt, body"}
 )
@@ -25,7 +25,7 @@ func recordRows(records []*audit.Record) (log, evidence [][]any) {
 	log, evidence = make([][]any, 0, len(records)), make([][]any, 0, len(records))
 	for _, r := range records {
 		log = append(log, []any{
-			r.Seq, r.Time.AsTime().UnixMicro(), r.Kind, r.Principal, r.Component, r.Tool, r.Outcome, r.Code,
+			r.Seq, r.Time.AsTime().UnixMicro(), r.Kind, r.Principal, r.Originator, r.Component, r.Tool, r.Outcome, r.Code,
 			r.ActionId, r.TraceId, r.PolicyRevision, r.DetailJson, r.EvidenceHash, r.Hash,
 		})
 		if r.EvidenceHash != "" {

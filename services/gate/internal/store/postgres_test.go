@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -155,6 +156,7 @@ func TestCopyTakesEveryTable(t *testing.T) {
 		source, copied := d.open(), newSQLite(t)
 		fill(t, source, 4500)
 		must(t, source.Commit(newChange("key")))
+		must(t, source.ChargeBytes(t.Context(), map[string]store.Charge{"agent:a": {Spent: store.Spent{Time: time.Now(), Bytes: 1}}}))
 		must(t, source.Govern(t.Context(), func(*control.State) (control.Edit, error) {
 			return control.Edit{Record: record("policy", nil), Put: []proto.Message{&adminv1.Panic{}, &adminv1.PolicyFiles{Revision: "r"}}}, nil
 		}))

@@ -125,9 +125,14 @@ func (s *Store) Append(record *audit.Record) Pending {
 //
 // It takes no context: once a change is queued, its caller must learn what
 // became of it. The wait is bounded by the time-out of a transaction.
-func (s *Store) Commit(change Change) (err error) {
-	if change.body, err = proto.Marshal(change.Action); err != nil {
-		return err
+func (s *Store) Commit(change Change) error {
+	written := change.written()
+	for _, action := range written {
+		body, err := proto.Marshal(action)
+		if err != nil {
+			return err
+		}
+		change.bodies = append(change.bodies, body)
 	}
 	q, e := &s.queue, &entry{record: change.Record, change: &change, done: make(chan struct{})}
 	q.mu.Lock()
@@ -140,8 +145,10 @@ func (s *Store) Commit(change Change) (err error) {
 		return unavailable(failure)
 	}
 	<-e.done
-	if e.err == nil && !change.KeysOnly {
-		change.Action.Version++
+	if e.err == nil {
+		for _, action := range written {
+			action.Version++
+		}
 	}
 	return e.err
 }

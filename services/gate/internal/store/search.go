@@ -41,7 +41,7 @@ func (s *Store) ListAudit(ctx context.Context, request *adminv1.ListAuditRequest
 	return page, unavailable(s.engine.query(ctx, query, args, func(row row) error {
 		r := &audit.Record{}
 		into = append(into[:0],
-			&r.Seq, &micros, &r.Kind, &r.Principal, &r.Component, &r.Tool, &r.Outcome, &r.Code,
+			&r.Seq, &micros, &r.Kind, &r.Principal, &r.Originator, &r.Component, &r.Tool, &r.Outcome, &r.Code,
 			&r.ActionId, &r.TraceId, &r.PolicyRevision, &r.DetailJson, &r.EvidenceHash, &r.Hash,
 			&r.EvidenceSalt, &r.EvidenceJson,
 		)
@@ -66,6 +66,7 @@ func (s *Store) ListAudit(ctx context.Context, request *adminv1.ListAuditRequest
 func (s *Store) matching(filter *adminv1.AuditFilter) (where conditions) {
 	where.addIfSet("kind = %s", filter.GetKind())
 	where.addIfSet("principal = %s", filter.GetPrincipal())
+	where.addIfSet("originator = %s", filter.GetOriginator())
 	where.addIfSet("component = %s", filter.GetComponent())
 	where.addIfSet("tool = %s", filter.GetTool())
 	where.addIfSet("outcome = %s", filter.GetOutcome())

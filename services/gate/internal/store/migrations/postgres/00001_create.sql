@@ -17,6 +17,7 @@ CREATE TABLE audit_log (
     time            bigint NOT NULL,
     kind            text NOT NULL,
     principal       text NOT NULL,
+    originator      text NOT NULL,
     component       text NOT NULL,
     tool            text NOT NULL,
     outcome         text NOT NULL,
@@ -50,6 +51,16 @@ CREATE INDEX actions_unfinished ON actions (id) WHERE deadline > 0;
 CREATE TABLE action_keys (
     key       text COLLATE "C" PRIMARY KEY,
     action_id text COLLATE "C" NOT NULL
+);
+
+-- What counts against budgets: a row for each change, and some for bytes read.
+CREATE TABLE spending (
+    principal text COLLATE "C" NOT NULL,
+    time      bigint NOT NULL,
+    action_id text COLLATE "C" NOT NULL, -- empty for bytes
+    targets   bytea NOT NULL,            -- 8 bytes of a hash for each
+    bytes     bigint NOT NULL,
+    PRIMARY KEY (principal, action_id, time)
 );
 
 CREATE TABLE control (

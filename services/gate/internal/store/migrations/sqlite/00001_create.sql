@@ -17,6 +17,7 @@ CREATE TABLE audit_log (
     time            INTEGER NOT NULL,
     kind            TEXT NOT NULL,
     principal       TEXT NOT NULL,
+    originator      TEXT NOT NULL,
     component       TEXT NOT NULL,
     tool            TEXT NOT NULL,
     outcome         TEXT NOT NULL,
@@ -50,6 +51,16 @@ CREATE INDEX actions_unfinished ON actions (id) WHERE deadline > 0;
 CREATE TABLE action_keys (
     key       TEXT PRIMARY KEY,
     action_id TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- What counts against budgets: a row for each change, and some for bytes read.
+CREATE TABLE spending (
+    principal TEXT NOT NULL,
+    time      INTEGER NOT NULL,
+    action_id TEXT NOT NULL, -- empty for bytes
+    targets   BLOB NOT NULL, -- 8 bytes of a hash for each
+    bytes     INTEGER NOT NULL,
+    PRIMARY KEY (principal, action_id, time)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE control (

@@ -1,0 +1,46 @@
+package budget
+
+import (
+	"context"
+	"time"
+
+	"github.com/interlock/interlock/services/gate/internal/policy"
+)
+
+// Activity returns what a principal did in its budget's window. Its targets cost
+// a look-up for each change that was the first to touch one.
+func (m *Meter) Activity(ctx context.Context, principal string, b policy.Budget, withTargets bool) (activity policy.Activity, _ error) {
+	spent, err := m.store.Spending(ctx, principal, time.Now().Add(-b.Window))
+	if err != nil {
+		return activity, err
+	}
+	activity.BytesRead = m.account(principal).unstored.Load()
+	changes := map[key]int64{}
+	var firsts []string
+	for _, each := range spent {
+		if activity.BytesRead += each.Bytes; each.ActionID == "" {
+			continue
+		}
+		activity.Mutations++
+		known := len(changes)
+		for k := range keysIn(each.Targets) {
+			changes[k]++
+		}
+		if withTargets && len(changes) > known {
+			firsts = append(firsts, each.ActionID)
+		}
+	}
+	for _, id := range firsts {
+		action, err := m.store.Action(ctx, id)
+		if err != nil {
+			return activity, err
+		}
+		for _, target := range action.GetPreview().GetTargets() {
+			if k := keyOf(action.GetComponent(), target); changes[k] > 0 {
+				activity.Targets = append(activity.Targets, policy.ChangedTarget{Target: target, Changes: changes[k], First: action})
+				delete(changes, k)
+			}
+		}
+	}
+	return activity, nil
+}

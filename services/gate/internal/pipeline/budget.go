@@ -1,0 +1,91 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	toolsv1 "github.com/interlock/interlock/gen/interlock/tools/v1"
+	"github.com/interlock/interlock/internal/tool"
+	"github.com/interlock/interlock/services/gate/internal/audit"
+	"github.com/interlock/interlock/services/gate/internal/budget"
+	"github.com/interlock/interlock/services/gate/internal/ledger"
+	"github.com/interlock/interlock/services/gate/internal/policy"
+)
+
+func (p *proposal) budget() policy.Budget { return p.bundle.Budget(p.who) }
+
+// checkRate counts a call once: not again when it is resumed, or runs as a plan's step.
+func (k *Kernel) checkRate(_ context.Context, p *proposal) error {
+	if p.stored != nil || p.plan != nil && !p.checkOnly {
+		return nil
+	}
+	return k.meter.Call(p.who.Name, p.budget())
+}
+
+// checkBudget spares people a change that couldn't run. The check that counts is the dispatch commit's.
+func (k *Kernel) checkBudget(ctx context.Context, p *proposal, mutations int) error {
+	limits, now := p.budget(), time.Now()
+	if !budget.LimitsChanges(limits) || mutations == 0 {
+		return nil
+	}
+	spent, err := k.parts.Store.Spending(ctx, p.who.Name, now.Add(-limits.Window))
+	if err == nil {
+		err = budget.Fits(limits, spent, budget.Wanting(mutations, p.component(), p.preview), now)
+	}
+	if err != nil {
+		p.layer = "budget"
+	}
+	return err
+}
+
+// activity loads the caller's, for the rules that read it.
+func (k *Kernel) activity(ctx context.Context, p *proposal) func(bool) (policy.Activity, error) {
+	limits := p.budget()
+	if !limits.Watched {
+		return nil
+	}
+	return func(withTargets bool) (policy.Activity, error) {
+		activity, err := k.meter.Activity(ctx, p.who.Name, limits, withTargets)
+		for _, target := range activity.Targets {
+			// A rule's message may quote a state that this caller was never shown.
+			p.quotesUnseen = p.quotesUnseen || target.First.GetWithheld() || !p.who.Proposed(target.First)
+		}
+		return activity, err
+	}
+}
+
+// checkBytes puts a Read that is past the budget to a person. An approval is good for one
+// answer. A plan's reads show nothing, and so cost nothing.
+func (k *Kernel) checkBytes(ctx context.Context, p *proposal) error {
+	limits := p.budget()
+	if p.plan != nil || p.stored == nil && !k.meter.Spent(ctx, p.who.Name, limits) {
+		return nil
+	}
+	if err := cmp.Or(k.parts.Accessor.Check(ctx, p.access(), tool.Read), storable(p.argsJSON)); err != nil {
+		return err
+	}
+	p.preview = &adapterv1.Preview{Summary: "Read past the budget, once", Classes: []toolsv1.ApprovalClass{toolsv1.ApprovalClass_APPROVAL_CLASS_BULK_DOWNLOAD}}
+	for _, namespace := range p.namespaces {
+		p.preview.Targets = append(p.preview.Targets, &adapterv1.Target{Namespace: namespace, Kind: "read", Name: p.row.Name})
+	}
+	p.action = p.judgedAction()
+	p.action.RunWhenApproved = false // only the caller can take the result
+	var reason string
+	if p.stored == nil {
+		reason = fmt.Sprintf("the caller has read its budget of %d bytes in %s, so the read is in the class bulk_download", limits.BytesRead, limits.Window)
+	}
+	if err := k.requireApprovals(ctx, p, reason, 1); err != nil || p.answer != nil {
+		return err
+	}
+	for _, state := range []gatev1.ActionState{ledger.Executing, ledger.Verifying, ledger.Completed} {
+		ledger.Move(p.action, state)
+	}
+	p.action.Outcome, p.action.Message = gatev1.Outcome_OUTCOME_OK, "the approved read was answered once, and its result isn't stored"
+	change := p.change("dispatch", audit.Allowed)
+	change.Release, change.Guard = []string{ledger.WaitingKey(p.action)}, p.stillApproved
+	return k.parts.Store.Commit(change)
+}

@@ -1,0 +1,52 @@
+package policy
+
+import (
+	"cmp"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+)
+
+// Activity is what a principal did in its budget's window.
+type Activity struct {
+	Mutations, BytesRead int64
+	Targets              []ChangedTarget
+}
+
+// ChangedTarget is one target of a principal's recent changes.
+type ChangedTarget struct {
+	*adapterv1.Target
+	Changes int64
+	// First is the earliest of those changes.
+	First *gatev1.Action
+}
+
+func activityTerm(load func(withTargets bool) (Activity, error), n *needs) (_ *ast.Term, err error) {
+	var activity Activity
+	if load != nil {
+		activity, err = load(n.at("targets") != nil)
+	}
+	o := object{needs: n}
+	o.add("mutations", func(*needs) *ast.Term { return integerTerm(activity.Mutations) })
+	o.add("bytes_read", func(*needs) *ast.Term { return integerTerm(activity.BytesRead) })
+	o.add("targets", func(*needs) *ast.Term {
+		states := map[*gatev1.Action]*ast.Term{} // the targets of one change share its state
+		return listTerm(activity.Targets, func(t ChangedTarget) *ast.Term {
+			if states[t.First] == nil {
+				state, failed := jsonTerm(cmp.Or(t.First.GetPreview().GetBeforeJson(), "{}"), everything)
+				states[t.First], err = cmp.Or(state, ast.NullTerm()), cmp.Or(err, failed)
+			}
+			target := object{needs: everything}
+			target.text("component", t.First.GetComponent())
+			target.text("namespace", t.GetNamespace())
+			target.text("kind", t.GetKind())
+			target.text("name", t.GetName())
+			target.text("first_tool", t.First.GetTool())
+			target.items = append(target.items, field("changes", integerTerm(t.Changes)), field("first_before", states[t.First]))
+			return target.term()
+		})
+	})
+	return o.term(), err
+}
