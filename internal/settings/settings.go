@@ -92,6 +92,9 @@ func (v Value) parserError(err error) error {
 	if strings.Contains(message, "alphabetic or numeric character") || strings.Contains(message, "unknown anchor") {
 		message += ` (write a pattern that starts with * in quotes: "*")`
 	}
+	if strings.Contains(message, "cannot start any token") {
+		message += " (indent with spaces, not tabs, and quote text that starts with @ or `)"
+	}
 	if match := parserLine.FindStringSubmatch(message); match != nil {
 		return fmt.Errorf("%s:%s: %s", v.file, match[1], match[2])
 	}

@@ -855,7 +855,7 @@ type PlanStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The entry of the contract that names it.
 	Named *IntentStep `protobuf:"bytes,1,opt,name=named,proto3" json:"named,omitempty"`
-	// Left out of answers.
+	// Kept until the step begins, and left out of answers.
 	ArgsJson string `protobuf:"bytes,2,opt,name=args_json,json=argsJson,proto3" json:"args_json,omitempty"`
 	// Unset until the step begins.
 	Run *StepResult `protobuf:"bytes,3,opt,name=run,proto3" json:"run,omitempty"`

@@ -115,7 +115,7 @@ func Note(plan *gatev1.Action, answer *gatev1.ProposeResponse) *gatev1.Action {
 	if place, _ := Next(plan); place.Undoing {
 		place.Step.Undo = result
 	} else {
-		place.Step.Run = result
+		place.Step.Run, place.Step.ArgsJson = result, "" // its action has them now
 	}
 	Describe(plan)
 	return plan

@@ -245,7 +245,7 @@ func TestFileKeepsWhatWasTypedOrSaysWhyNot(t *testing.T) {
 	t.Parallel()
 	for args, want := range map[string]string{
 		"{a: 2027-01-04, b: 1.10, c: 12345678901234567890123, d: [no, true, ~]}": `{"a":"2027-01-04","b":1.10,"c":12345678901234567890123,"d":["no",true,null]}`,
-		"{a: &x hi, b: *x}": `{"a":"hi","b":"hi"}`, "{a: 0755}": "quote it", "{a: 1, a: 2}": "already", "&x {a: *x}": "itself", "[1]": "args",
+		"{a: &x hi, b: *x}": `{"a":"hi","b":"hi"}`, "{a: 0755}": "quote it", "{a: 1, a: 2}": "already", "&x {a: *x}": "itself", "[1]": "args", "\n\ta: 1": "not tabs",
 	} {
 		file := filepath.Join(t.TempDir(), "plan.yaml")
 		if err := os.WriteFile(file, []byte("\ufeffgoal: g\r\nsteps:\r\n  - component: c\r\n    tool: t\r\n    args: "+args+"\r\n"), 0o600); err != nil {
