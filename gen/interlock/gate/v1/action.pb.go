@@ -43,6 +43,8 @@ const (
 	Outcome_OUTCOME_FAILED Outcome = 7
 	// It is not known whether the change took effect.
 	Outcome_OUTCOME_UNVERIFIED Outcome = 8
+	// A plan ended early, after it had changed something. Its steps say what stands.
+	Outcome_OUTCOME_HALTED Outcome = 9
 )
 
 // Enum value maps for Outcome.
@@ -57,6 +59,7 @@ var (
 		6: "OUTCOME_REJECTED",
 		7: "OUTCOME_FAILED",
 		8: "OUTCOME_UNVERIFIED",
+		9: "OUTCOME_HALTED",
 	}
 	Outcome_value = map[string]int32{
 		"OUTCOME_UNSPECIFIED":    0,
@@ -68,6 +71,7 @@ var (
 		"OUTCOME_REJECTED":       6,
 		"OUTCOME_FAILED":         7,
 		"OUTCOME_UNVERIFIED":     8,
+		"OUTCOME_HALTED":         9,
 	}
 )
 
@@ -1448,7 +1452,7 @@ const file_interlock_gate_v1_action_proto_rawDesc = "" +
 	"resultJson\x12#\n" +
 	"\robserved_json\x18\x03 \x01(\tR\fobservedJson\x12\x1a\n" +
 	"\bmismatch\x18\x04 \x01(\tR\bmismatch\x12.\n" +
-	"\x04undo\x18\x05 \x01(\v2\x1a.interlock.adapter.v1.UndoR\x04undo*\xd4\x01\n" +
+	"\x04undo\x18\x05 \x01(\v2\x1a.interlock.adapter.v1.UndoR\x04undo*\xe8\x01\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
@@ -1459,7 +1463,8 @@ const file_interlock_gate_v1_action_proto_rawDesc = "" +
 	"\x10OUTCOME_VERIFIED\x10\x05\x12\x14\n" +
 	"\x10OUTCOME_REJECTED\x10\x06\x12\x12\n" +
 	"\x0eOUTCOME_FAILED\x10\a\x12\x16\n" +
-	"\x12OUTCOME_UNVERIFIED\x10\b*\xb4\x05\n" +
+	"\x12OUTCOME_UNVERIFIED\x10\b\x12\x12\n" +
+	"\x0eOUTCOME_HALTED\x10\t*\xb4\x05\n" +
 	"\x04Code\x12\x14\n" +
 	"\x10CODE_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11CODE_UNKNOWN_TOOL\x10\x01\x12\x14\n" +

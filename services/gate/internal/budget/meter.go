@@ -10,6 +10,7 @@ import (
 
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/services/gate/internal/policy"
+	"github.com/interlock/interlock/services/gate/internal/refusal"
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
 
@@ -54,20 +55,23 @@ func (m *Meter) account(principal string) *account {
 	return found.(*account)
 }
 
-// Call counts a call, or refuses it. A minute's calls may come all at once.
-func (m *Meter) Call(principal string, b policy.Budget) error {
+// Call counts some calls, or refuses them all. A minute's calls may come all at once.
+func (m *Meter) Call(principal string, b policy.Budget, calls int) error {
 	if b.CallsPerMinute == policy.Unlimited {
 		return nil
+	}
+	if int64(calls) > b.CallsPerMinute {
+		return refusal.New(gatev1.Code_CODE_RATE_LIMITED, "these %d calls alone are past your limit of %d a minute, so waiting won't help; do less, or ask an operator", calls, b.CallsPerMinute)
 	}
 	a, perSecond := m.account(principal), rate.Limit(b.CallsPerMinute)/60
 	if old := a.calls.Load(); old == nil || old.Limit() != perSecond {
 		a.calls.CompareAndSwap(old, rate.NewLimiter(perSecond, int(b.CallsPerMinute)))
 	}
 	limiter := a.calls.Load()
-	if limiter.Allow() {
+	if limiter.AllowN(time.Now(), calls) {
 		return nil
 	}
-	wait := time.Duration((1 - limiter.Tokens()) / float64(perSecond) * float64(time.Second))
+	wait := time.Duration((float64(calls) - limiter.Tokens()) / float64(perSecond) * float64(time.Second))
 	return tryAgain(gatev1.Code_CODE_RATE_LIMITED, max(wait, time.Millisecond), "you are past your limit of %d calls a minute", b.CallsPerMinute)
 }
 

@@ -26,7 +26,7 @@ func (k *Kernel) refuse(ctx context.Context, p *proposal, err error) *gatev1.Pro
 	}
 	p.action = nil // it was not written
 	k.parts.Store.Append(p.record("refusal", audit.Short(refused.Outcome()), refused)).Wait(ctx)
-	answer := p.response(refused.Outcome(), refused.Message)
+	answer := p.response(refused.Outcome(), k.meterError(ctx, p, refused))
 	answer.Code, answer.Layer = refused.Code, p.layer
 	if refused.RetryAfter > 0 {
 		answer.RetryAfter = durationpb.New(refused.RetryAfter)

@@ -14,16 +14,17 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/budget"
 	"github.com/interlock/interlock/services/gate/internal/ledger"
 	"github.com/interlock/interlock/services/gate/internal/policy"
+	"github.com/interlock/interlock/services/gate/internal/refusal"
 )
 
 func (p *proposal) budget() policy.Budget { return p.bundle.Budget(p.who) }
 
-// checkRate counts a call once: not again when it is resumed, or runs as a plan's step.
+// checkRate counts a call once: not again when it is resumed, nor as a step, which was counted with its plan.
 func (k *Kernel) checkRate(_ context.Context, p *proposal) error {
-	if p.stored != nil || p.plan != nil && !p.checkOnly {
+	if p.stored != nil || p.plan != nil {
 		return nil
 	}
-	return k.meter.Call(p.who.Name, p.budget())
+	return k.meter.Call(p.who.Name, p.budget(), 1)
 }
 
 // checkBudget spares people a change that couldn't run. The check that counts is the dispatch commit's.
@@ -40,6 +41,18 @@ func (k *Kernel) checkBudget(ctx context.Context, p *proposal, mutations int) er
 		p.layer = "budget"
 	}
 	return err
+}
+
+// meterError counts a system's error as bytes read, since it can quote data.
+func (k *Kernel) meterError(ctx context.Context, p *proposal, refused *refusal.Error) string {
+	if refused.Code != gatev1.Code_CODE_SYSTEM_REJECTED || p.stored != nil {
+		return refused.Message
+	}
+	if k.meter.Spent(ctx, p.who.Name, p.budget()) {
+		return "the system refused the call; you are past your budget of bytes, so its words are only in the audit log"
+	}
+	k.meter.Add(p.who.Name, p.budget(), len(refused.Message))
+	return refused.Message
 }
 
 // activity loads the caller's, for the rules that read it.

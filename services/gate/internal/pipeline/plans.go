@@ -35,11 +35,20 @@ func (k *Kernel) SubmitPlan(ctx context.Context, who identity.Principal, request
 		if request.GetIdempotencyKey() != "" && !request.GetDryRun() {
 			keys = []string{ledger.IdempotencyKey(who.Name, who.Originator(), request.GetIdempotencyKey())}
 		}
-		if p, err = k.checkSteps(ctx, who, action); err == nil && request.GetDryRun() {
+		if p.layer, err = "rate", k.meter.Call(who.Name, p.budget(), len(request.GetSteps())); err == nil {
+			p, err = k.checkSteps(ctx, who, action)
+		}
+		if err == nil && request.GetDryRun() {
 			k.parts.Store.Append(p.record("dry_run", "OK", nil)).Wait(ctx)
 			return &gatev1.ProposeResponse{Outcome: gatev1.Outcome_OUTCOME_OK, Message: "dry run: every step passes the checks that come before a preview"}, subject{}
 		} else if err == nil {
 			err = k.parts.Store.Commit(store.Change{Action: action, Record: submitRecord(action), Bind: keys})
+			if errors.Is(err, store.ErrUnavailable) { // if only the store's answer was lost, a sweep will run the plan
+				return &gatev1.ProposeResponse{
+					Outcome: gatev1.Outcome_OUTCOME_UNVERIFIED, Code: gatev1.Code_CODE_AUDIT_UNAVAILABLE, ActionId: action.GetId(),
+					Message: "the store failed as it took the plan, which may yet run; before you submit it anew, resume it, or repeat it with the same key",
+				}, subject{}
+			}
 		}
 		if err != nil && keys != nil { // as for a proposal, a repeat is never told that nothing was done
 			action, err = k.recallPlan(ctx, keys[0], action, err)
@@ -47,7 +56,7 @@ func (k *Kernel) SubmitPlan(ctx context.Context, who identity.Principal, request
 		if err != nil {
 			return k.refuse(ctx, p, err), subject{}
 		}
-		return k.awaitPlan(ctx, action, request.GetWait(), 0)
+		return k.awaitPlan(ctx, who, action, request.GetWait(), 0)
 	})
 }
 
@@ -136,7 +145,7 @@ func (k *Kernel) ResumePlan(ctx context.Context, who identity.Principal, request
 		if err = cmp.Or(knowsAllOf(request), err); err != nil {
 			return k.refuseAtLedger(ctx, who, err), subject{}
 		}
-		return k.awaitPlan(ctx, action, request.GetWait(), request.GetPastProgress())
+		return k.awaitPlan(ctx, who, action, request.GetWait(), request.GetPastProgress())
 	})
 }
 
@@ -152,7 +161,7 @@ func (k *Kernel) InterruptPlan(ctx context.Context, who identity.Principal, requ
 		if err != nil {
 			return k.refuseAtLedger(ctx, who, err), subject{}
 		}
-		return k.awaitPlan(ctx, action, request.GetWait(), 0)
+		return k.awaitPlan(ctx, who, action, request.GetWait(), 0)
 	})
 }
 
@@ -163,7 +172,7 @@ func (k *Kernel) findPlan(ctx context.Context, who identity.Principal, id string
 }
 
 // awaitPlan answers once the plan has ended, its progress is past a given one, or the wait is over.
-func (k *Kernel) awaitPlan(ctx context.Context, action *gatev1.Action, wait *durationpb.Duration, past uint32) (*gatev1.ProposeResponse, subject) {
+func (k *Kernel) awaitPlan(ctx context.Context, who identity.Principal, action *gatev1.Action, wait *durationpb.Duration, past uint32) (*gatev1.ProposeResponse, subject) {
 	about := follow(ctx, action)
 	about.waited = wait != nil
 	waiting, cancel := k.patience(ctx, wait)
@@ -176,5 +185,9 @@ func (k *Kernel) awaitPlan(ctx context.Context, action *gatev1.Action, wait *dur
 		}
 		action = latest
 	}
-	return answerFor(action), about
+	answer := answerFor(action)
+	if k.View(who, action) == nil { // the stop right reads nothing
+		plan.Withhold(answer.GetPlan())
+	}
+	return answer, about
 }

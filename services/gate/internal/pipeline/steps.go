@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"time"
 
 	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
@@ -12,6 +13,9 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/refusal"
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
+
+// leftToWriters is how long a replica whose floor is up leaves a plan to others, before it halts it.
+const leftToWriters = time.Minute
 
 // drive moves a plan until it ends or has to wait. Any number of replicas may do
 // so at once: each move is written on the version that it was decided on.
@@ -82,6 +86,8 @@ func (k *Kernel) beginStep(ctx context.Context, action *gatev1.Action, place pla
 	}
 	if o.plan = action; cut != nil {
 		err = cut
+	} else if k.parts.Floor.Up() && !k.parts.Store.Control().Panic.GetLocked() && time.Since(action.GetDeadline().AsTime()) < leftToWriters {
+		return nil
 	}
 	return k.observedStep(ctx, who, action, o.request, func(ctx context.Context) *gatev1.ProposeResponse {
 		p := k.newProposal(ctx, o)

@@ -14,7 +14,7 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
 
-// End ends a plan that has nothing more to do. One that halted takes the outcome of the step that halted it.
+// End ends a plan that has nothing more to do. One that halted takes the code of the step that halted it.
 func End(plan *gatev1.Action) store.Change {
 	steps, state := plan.GetPlan().GetSteps(), ledger.Finished
 	var stand, undone []string
@@ -29,11 +29,16 @@ func End(plan *gatev1.Action) store.Change {
 	if len(stand) > 0 {
 		plan.Outcome = gatev1.Outcome_OUTCOME_VERIFIED
 	}
-	if at := halted(plan); at >= 0 {
-		result := steps[at].GetRun()
-		plan.Outcome, plan.Code = result.GetOutcome(), result.GetCode()
-		plan.Message = fmt.Sprintf("halted at step %d of %d; changes that stand or may stand: %s; taken back: %s", at+1, len(steps), stepList(stand), stepList(undone))
-		if result.GetCode() == gatev1.Code_CODE_INTERRUPTED {
+	if at := halted(plan); at >= 0 || plan.GetPlan().GetUndoAsked() {
+		where := "after its last step"
+		if plan.Outcome, plan.Code = gatev1.Outcome_OUTCOME_HALTED, gatev1.Code_CODE_INTERRUPTED; at >= 0 {
+			where, plan.Code = fmt.Sprintf("at step %d of %d", at+1, len(steps)), steps[at].GetRun().GetCode()
+			if stand == nil && undone == nil { // only then is "nothing was changed" true of the plan too
+				plan.Outcome = steps[at].GetRun().GetOutcome()
+			}
+		}
+		plan.Message = fmt.Sprintf("halted %s; changes that stand or may stand: %s; taken back: %s", where, stepList(stand), stepList(undone))
+		if plan.GetPlan().GetInterruptedBy() != "" {
 			state = ledger.Abandoned
 		}
 	}
@@ -58,7 +63,9 @@ func Interrupt(plan *gatev1.Action, by identity.Principal, reason string, undo b
 	switch {
 	case undo && !plan.GetIntent().GetUndoOnHalt():
 		return store.Change{}, refusal.New(gatev1.Code_CODE_INVALID_ARGUMENTS, "undo: the plan's contract has no undo_on_halt; interrupt it without, and undo its actions one by one")
-	case plan.GetState() != ledger.Stepping || plan.GetPlan().GetInterruptedBy() != "":
+	case undo && by.TokenID != plan.GetTokenId() && by.Name != plan.GetOriginator(): // the undo runs with that token's authority
+		return store.Change{}, refusal.New(gatev1.Code_CODE_NOT_GRANTED, "only the token that submitted the plan, or its session's opener, can ask for the undo; interrupt it without")
+	case plan.GetState() != ledger.Stepping || plan.GetPlan().GetInterruptedBy() != "" && (!undo || plan.GetPlan().GetUndoAsked()):
 		return store.Change{}, nil
 	}
 	plan.Plan.InterruptedBy, plan.Plan.UndoAsked = by.Name, undo

@@ -90,13 +90,14 @@ func Next(plan *gatev1.Action) (Place, bool) {
 	if at >= 0 && open(steps[at].GetRun()) {
 		return Place{steps[at], at + 1, false}, true
 	}
-	if at < 0 || !plan.GetIntent().GetUndoOnHalt() || steps[at].GetRun().GetCode() == gatev1.Code_CODE_INTERRUPTED && !plan.GetPlan().GetUndoAsked() {
-		return Place{}, false
+	undoWanted := plan.GetPlan().GetUndoAsked() || at >= 0 && plan.GetIntent().GetUndoOnHalt() && plan.GetPlan().GetInterruptedBy() == ""
+	if at < 0 {
+		at = len(steps)
 	}
 	for i, step := range slices.Backward(steps[:at]) {
 		// An undo that fails ends it: the step that stays may rest on the earlier ones.
-		if step.GetRun().GetOutcome() == gatev1.Outcome_OUTCOME_VERIFIED && !succeeded(step.GetUndo()) {
-			return Place{step, i + 1, true}, open(step.GetUndo())
+		if step.GetRun().GetEffect() == gatev1.Effect_EFFECT_TRUE && !succeeded(step.GetUndo()) {
+			return Place{step, i + 1, true}, open(step.GetUndo()) && (undoWanted || step.GetUndo() != nil)
 		}
 	}
 	return Place{}, false
@@ -149,4 +150,15 @@ func Report(action *gatev1.Action) *gatev1.Plan {
 		step.ArgsJson = ""
 	}
 	return report
+}
+
+// Withhold takes out of a report whatever may quote a managed system.
+func Withhold(report *gatev1.Plan) {
+	for _, step := range report.GetSteps() {
+		for _, result := range []*gatev1.StepResult{step.GetRun(), step.GetUndo()} {
+			if result != nil {
+				result.Message, result.Summary, result.ResultJson = "", "", ""
+			}
+		}
+	}
 }

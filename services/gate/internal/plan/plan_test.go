@@ -81,7 +81,7 @@ steps:
   - {component: demo, tool: git_read_file, args: {path: notes}}
 `), 0o600))
 	code, report := w.As(Agent).CLI("", "plan", "run", file)
-	w.Contains(report, "halted at step 3 of 4", "may stand: none", "taken back: step 1, 2", "[2/4] undo of postgres_write on shop: VERIFIED", "[1/4] undo of git_commit on demo: VERIFIED", "not run")
+	w.Contains(report, "HALTED SYSTEM_REJECTED", "halted at step 3 of 4", "may stand: none", "taken back: step 1, 2", "[2/4] undo of postgres_write on shop: VERIFIED", "[1/4] undo of git_commit on demo: VERIFIED", "not run")
 	wantFiles(w, "README.md")
 	w.Contains(w.Git("log", "-1", "--format=%s", "work~"), "2027-01-04")
 	if rows := w.Shop.Text("SELECT string_agg(status, ' ') FROM orders"); rows != "bad bad" || code != 4 {
@@ -135,7 +135,7 @@ func TestInterruptOrStopLeavesNoStepHalfDone(t *testing.T) {
 		by, command, verdict, files string
 	}{
 		"interrupt":      {Agent, "", "INTERRUPTED", "README.md a"},
-		"interrupt undo": {Approver, "undo", "INTERRUPTED", "README.md"},
+		"interrupt undo": {Agent, "undo", "INTERRUPTED", "README.md"},
 		"stop":           {Admin, "stop", "STOPPED", "README.md a"},
 		"revocation":     {Admin, "principal revoke " + Agent, "NOT_GRANTED", "README.md a"},
 	} {
@@ -239,6 +239,70 @@ func TestIrreversibleStepRunsOnlyIfNamedAndApproved(t *testing.T) {
 	w.Must(w.As(Approver).Approve(waiting))
 	finish(w.As(Agent), started).Is("VERIFIED")
 	w.Contains(w.Shop.Text("SELECT to_regclass('orders') IS NULL"), "true")
+}
+
+func TestUndoPassesOverAStepThatChangedNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, Options{Policy: WithShop(Standing()), Shop: true})
+	request := planOf(true, Commit("work", "a", "1"), OnShop("postgres_write", `{"sql": "UPDATE orders SET status = 'bad' WHERE id = 1"}`), Call("git_read_file", `{"path": "missing"}`))
+	finish(w.As(Agent), submit(w.As(Agent), request)).Is("SYSTEM_REJECTED", "halted at step 3", "may stand: none")
+	wantFiles(w, "README.md")
+}
+
+func TestOnlyItsOwnTokenHasAPlanUndoneAndTheStopRightReadsNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, Options{})
+	release := w.Adapter.HoldApplies()
+	session, _ := w.As(Approver).Session(nil)
+	reader, _ := w.As(Approver).Session(&adminv1.SessionScope{ReadOnly: true})
+	started := submit(session, planOf(true, Commit("work", "a", "1")))
+	w.Eventually("the last step is sent", func() bool { return w.Adapter.Calls("Apply") == 1 })
+	interrupt := func(c *Caller, undo bool) Answer {
+		return c.Answer(c.Gate.InterruptPlan(c.Context(), &gatev1.InterruptPlanRequest{PlanId: started.GetActionId(), Undo: undo}))
+	}
+	interrupt(reader, true).Is("NOT_GRANTED")
+	interrupt(w.As(Second), true).Is("NOT_GRANTED")
+	if seen := interrupt(w.As(Second), false).Is("IN_PROGRESS").String(); strings.Contains(seen, "Change 1 file") {
+		t.Errorf("the stop right was shown %s", seen)
+	}
+	w.Contains(interrupt(w.As(Approver), true).Is("IN_PROGRESS").String(), "Change 1 file")
+	release()
+	finish(session, started).Is("INTERRUPTED", "after its last step", "taken back: step 1")
+	wantFiles(w, "README.md")
+}
+
+func TestReplicaThatCannotWriteLeavesAPlanToOneThatCan(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, Options{Database: testbed.PostgresURL(t)})
+	observer, release := w.Start("").As(Agent), make(chan struct{})
+	w.Adapter.Hook(Hooks{Preview: func(ctx context.Context, in *adapterv1.PreviewRequest) (*adapterv1.PreviewResponse, error) {
+		<-release
+		return w.Adapter.Real.Preview(ctx, in)
+	}})
+	started := submit(w.As(Agent), threeCommits(false))
+	request := &gatev1.ResumePlanRequest{PlanId: started.GetActionId(), Wait: durationpb.New(300 * time.Millisecond)}
+	meanwhile := observer.Answer(observer.Gate.ResumePlan(t.Context(), request))
+	close(release)
+	meanwhile.Is("IN_PROGRESS")
+	finish(observer, started).Is("VERIFIED")
+}
+
+func TestPlanIsNoWayRoundALimit(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, Options{Policy: Standing() + "budgets: [{subjects: [\"*\"], calls_per_minute: 2, bytes_read: 0}]\n"})
+	submit(w.As(Agent), threeCommits(false)).Is("RATE_LIMITED", "waiting won't help")
+	request := planOf(false, Read(), Call("git_read_file", `{"path": "missing"}`))
+	w.Contains(finish(w.As(Agent), submit(w.As(Agent), request)).Is("SYSTEM_REJECTED").String(), "past your budget of bytes")
+	submit(w.As(Agent), request).Is("RATE_LIMITED", "try again in")
+}
+
+func TestPlanThatTheStoreMayHaveTakenIsNotCalledRefused(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, Options{})
+	defer w.FailWrites()()
+	if answer := submit(w.As(Agent), threeCommits(false)).Is("AUDIT_UNAVAILABLE", "may yet run"); answer.GetOutcome() != gatev1.Outcome_OUTCOME_UNVERIFIED || answer.GetActionId() == "" {
+		t.Errorf("got %v", answer)
+	}
 }
 
 func TestFileKeepsWhatWasTypedOrSaysWhyNot(t *testing.T) {
