@@ -64,7 +64,7 @@ type Access struct {
 }
 
 func (a Access) as(effect tool.Effect) halt.Call {
-	return halt.Call{Principal: a.Who.Name, Originator: a.Who.Originator(), Component: a.Component, Effect: effect}
+	return halt.CallBy(a.Who, a.Component, effect)
 }
 
 // admit is the role decision. It classifies the tool for itself.

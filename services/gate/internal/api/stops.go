@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
+	"github.com/interlock/interlock/internal/tool"
 	"github.com/interlock/interlock/services/gate/internal/halt"
 	"github.com/interlock/interlock/services/gate/internal/identity"
 	"github.com/interlock/interlock/services/gate/internal/policy"
@@ -43,6 +44,6 @@ func (h *Handlers) stopsShownTo(who identity.Principal) []*adminv1.Stop {
 	}
 	return slices.DeleteFunc(slices.Clone(stops), func(stop *adminv1.Stop) bool {
 		component := stop.GetScope().GetComponent()
-		return component != "" && !bundle.Knows(who, component) || !halt.Covers(stop.GetScope(), halt.Call{Principal: who.Name, Originator: who.Originator(), Component: component})
+		return component != "" && !bundle.Knows(who, component) || !halt.Covers(stop.GetScope(), halt.CallBy(who, component, tool.Mutate))
 	})
 }

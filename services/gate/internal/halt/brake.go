@@ -17,6 +17,7 @@ import (
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/internal/tool"
 	"github.com/interlock/interlock/services/gate/internal/control"
+	"github.com/interlock/interlock/services/gate/internal/identity"
 	"github.com/interlock/interlock/services/gate/internal/ledger"
 	"github.com/interlock/interlock/services/gate/internal/refusal"
 	"github.com/interlock/interlock/services/gate/internal/store"
@@ -32,6 +33,11 @@ const retryPause = 100 * time.Millisecond
 type Call struct {
 	Principal, Originator, Component string
 	Effect                           tool.Effect
+}
+
+// CallBy returns a principal's call.
+func CallBy(who identity.Principal, component string, effect tool.Effect) Call {
+	return Call{who.Name, who.Originator(), component, effect}
 }
 
 // CallOf returns the call that an action would make.

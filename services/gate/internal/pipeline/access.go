@@ -8,6 +8,7 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/budget"
 	"github.com/interlock/interlock/services/gate/internal/ledger"
 	"github.com/interlock/interlock/services/gate/internal/refusal"
+	"github.com/interlock/interlock/services/gate/internal/store"
 )
 
 // read ignores dry_run: a Read changes nothing either way.
@@ -17,7 +18,7 @@ func (k *Kernel) read(ctx context.Context, p *proposal) error {
 		return err
 	}
 	if p.plan == nil {
-		k.meter.Add(p.who.Name, p.budget(), len(result.GetResultJson()))
+		k.meter.Add(p.who.Name, p.budget, len(result.GetResultJson()))
 	}
 	p.answer = &gatev1.ProposeResponse{
 		Outcome:    gatev1.Outcome_OUTCOME_OK,
@@ -29,20 +30,25 @@ func (k *Kernel) read(ctx context.Context, p *proposal) error {
 	return nil
 }
 
-// dispatch spends the action's approvals, if it has any: an action moves to EXECUTING once.
 func (k *Kernel) dispatch(ctx context.Context, p *proposal) (err error) {
 	action := p.action
 	ledger.Move(action, ledger.Executing)
 	action.Outcome, action.Message = gatev1.Outcome_OUTCOME_IN_PROGRESS, "the change was dispatched and has no receipt yet; resume its action, or repeat it with the same idempotency key"
-	change := p.change("dispatch", audit.Allowed)
+	change := p.dispatchChange()
 	if !p.takesStepBack() {
-		change.Charge = budget.Charge(p.budget(), action)
-	}
-	if p.stored != nil {
-		change.Release, change.Guard = []string{ledger.WaitingKey(action)}, p.stillApproved
+		change.Charge = budget.Charge(p.budget, action)
 	}
 	if p.permit, err = k.parts.Accessor.Dispatch(ctx, p.access(), change); err != nil && refusal.Of(err).Code == gatev1.Code_CODE_BUDGET {
 		p.layer = "budget"
 	}
 	return err
+}
+
+// dispatchChange spends the action's approvals, if it has any: an action is dispatched once.
+func (p *proposal) dispatchChange() store.Change {
+	change := p.change("dispatch", audit.Allowed)
+	if p.stored != nil {
+		change.Release, change.Guard = []string{ledger.WaitingKey(p.action)}, p.stillApproved
+	}
+	return change
 }

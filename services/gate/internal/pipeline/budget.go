@@ -10,26 +10,23 @@ import (
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	toolsv1 "github.com/interlock/interlock/gen/interlock/tools/v1"
 	"github.com/interlock/interlock/internal/tool"
-	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/budget"
 	"github.com/interlock/interlock/services/gate/internal/ledger"
 	"github.com/interlock/interlock/services/gate/internal/policy"
 	"github.com/interlock/interlock/services/gate/internal/refusal"
 )
 
-func (p *proposal) budget() policy.Budget { return p.bundle.Budget(p.who) }
-
 // checkRate counts a call once: not again when it is resumed, nor as a step, which was counted with its plan.
 func (k *Kernel) checkRate(_ context.Context, p *proposal) error {
 	if p.stored != nil || p.plan != nil {
 		return nil
 	}
-	return k.meter.Call(p.who.Name, p.budget(), 1)
+	return k.meter.Call(p.who.Name, p.budget, 1)
 }
 
 // checkBudget spares people a change that couldn't run. The check that counts is the dispatch commit's.
 func (k *Kernel) checkBudget(ctx context.Context, p *proposal, mutations int) error {
-	limits, now := p.budget(), time.Now()
+	limits, now := p.budget, time.Now()
 	if !budget.LimitsChanges(limits) || mutations == 0 {
 		return nil
 	}
@@ -48,16 +45,16 @@ func (k *Kernel) meterError(ctx context.Context, p *proposal, refused *refusal.E
 	if refused.Code != gatev1.Code_CODE_SYSTEM_REJECTED || p.stored != nil {
 		return refused.Message
 	}
-	if k.meter.Spent(ctx, p.who.Name, p.budget()) {
+	if k.meter.Spent(ctx, p.who.Name, p.budget) {
 		return "the system refused the call; you are past your budget of bytes, so its words are only in the audit log"
 	}
-	k.meter.Add(p.who.Name, p.budget(), len(refused.Message))
+	k.meter.Add(p.who.Name, p.budget, len(refused.Message))
 	return refused.Message
 }
 
 // activity loads the caller's, for the rules that read it.
 func (k *Kernel) activity(ctx context.Context, p *proposal) func(bool) (policy.Activity, error) {
-	limits := p.budget()
+	limits := p.budget
 	if !limits.Watched {
 		return nil
 	}
@@ -74,7 +71,7 @@ func (k *Kernel) activity(ctx context.Context, p *proposal) func(bool) (policy.A
 // checkBytes puts a Read that is past the budget to a person. An approval is good for one
 // answer. A plan's reads show nothing, and so cost nothing.
 func (k *Kernel) checkBytes(ctx context.Context, p *proposal) error {
-	limits := p.budget()
+	limits := p.budget
 	if p.plan != nil || p.stored == nil && !k.meter.Spent(ctx, p.who.Name, limits) {
 		return nil
 	}
@@ -98,7 +95,5 @@ func (k *Kernel) checkBytes(ctx context.Context, p *proposal) error {
 		ledger.Move(p.action, state)
 	}
 	p.action.Outcome, p.action.Message = gatev1.Outcome_OUTCOME_OK, "the approved read was answered once, and its result isn't stored"
-	change := p.change("dispatch", audit.Allowed)
-	change.Release, change.Guard = []string{ledger.WaitingKey(p.action)}, p.stillApproved
-	return k.parts.Store.Commit(change)
+	return k.parts.Store.Commit(p.dispatchChange())
 }

@@ -30,7 +30,7 @@ func (k *Kernel) checkFloor(context.Context, *proposal) error {
 }
 
 func (k *Kernel) checkStop(_ context.Context, p *proposal) error {
-	call := halt.Call{Principal: p.who.Name, Originator: p.who.Originator(), Effect: p.row.Effect}
+	call := halt.CallBy(p.who, "", p.row.Effect)
 	state := k.parts.Store.Control() // later than the pass's own
 	// A stop on a component must not tell a stranger that it exists.
 	if len(state.Stops) > 0 && p.bundle.Knows(p.who, p.component()) {

@@ -24,7 +24,10 @@ type layer struct {
 
 // layers lists the layers in order, which is also their precedence. The caller
 // was authenticated before the first.
-func layers() []layer {
+func layers() []layer { return append(requestLayers(), worldLayers()...) }
+
+// requestLayers touch no managed system. A plan's steps all pass them before the first runs.
+func requestLayers() []layer {
 	return []layer{
 		{"classify", all, (*Kernel).classify},
 		{"floor", mutations, (*Kernel).checkFloor},
@@ -37,7 +40,11 @@ func layers() []layer {
 		{"scope", all, (*Kernel).checkScope},
 		{"opt_in", mutations, (*Kernel).checkOptIn},
 		{"request_rules", all, (*Kernel).judgeRequest},
-		// Nothing has touched a managed system so far, and a plan is checked up to here.
+	}
+}
+
+func worldLayers() []layer {
+	return []layer{
 		{"preview", mutations, (*Kernel).previewChange},
 		{"irreversible", mutations, (*Kernel).checkIrreversible},
 		{"decision", mutations, (*Kernel).decide},
@@ -56,12 +63,12 @@ func mutations(effect tool.Effect) bool { return effect == tool.Mutate }
 func (k *Kernel) run(ctx context.Context, p *proposal) error {
 	var spent time.Duration
 	for i, l := range k.layers {
-		if !l.appliesTo(p.row.Effect) {
-			continue
-		}
-		if p.checkOnly && (l.name == "preview" || l.name == "budget") {
+		if p.checkOnly && i == len(requestLayers()) {
 			p.layer = "accessor"
 			return k.parts.Accessor.Check(ctx, p.access(), p.row.Effect)
+		}
+		if !l.appliesTo(p.row.Effect) {
+			continue
 		}
 		p.layer = l.name
 		err, before := k.runLayer(ctx, l, p), spent

@@ -25,39 +25,47 @@ import (
 // SubmitPlan checks every step, stores the plan and starts it.
 func (k *Kernel) SubmitPlan(ctx context.Context, who identity.Principal, request *gatev1.SubmitPlanRequest) *gatev1.ProposeResponse {
 	return k.observed(ctx, gatev1.GateService_SubmitPlan_FullMethodName, who, func(ctx context.Context) (*gatev1.ProposeResponse, subject) {
-		p := k.newProposal(ctx, origin{who: who})
-		p.layer = "arguments"
-		action, err := k.newPlan(p, request)
-		if err != nil {
-			return k.refuse(ctx, p, err), subject{}
-		}
-		var keys []string
-		if request.GetIdempotencyKey() != "" && !request.GetDryRun() {
-			keys = []string{ledger.IdempotencyKey(who.Name, who.Originator(), request.GetIdempotencyKey())}
-		}
-		if p.layer, err = "rate", k.meter.Call(who.Name, p.budget(), len(request.GetSteps())); err == nil {
-			p, err = k.checkSteps(ctx, who, action)
-		}
-		if err == nil && request.GetDryRun() {
-			k.parts.Store.Append(p.record("dry_run", "OK", nil)).Wait(ctx)
-			return &gatev1.ProposeResponse{Outcome: gatev1.Outcome_OUTCOME_OK, Message: "dry run: every step passes the checks that come before a preview"}, subject{}
-		} else if err == nil {
-			err = k.parts.Store.Commit(store.Change{Action: action, Record: submitRecord(action), Bind: keys})
-			if errors.Is(err, store.ErrUnavailable) { // if only the store's answer was lost, a sweep will run the plan
-				return &gatev1.ProposeResponse{
-					Outcome: gatev1.Outcome_OUTCOME_UNVERIFIED, Code: gatev1.Code_CODE_AUDIT_UNAVAILABLE, ActionId: action.GetId(),
-					Message: "the store failed as it took the plan, which may yet run; before you submit it anew, resume it, or repeat it with the same key",
-				}, subject{}
-			}
-		}
-		if err != nil && keys != nil { // as for a proposal, a repeat is never told that nothing was done
-			action, err = k.recallPlan(ctx, keys[0], action, err)
-		}
-		if err != nil {
-			return k.refuse(ctx, p, err), subject{}
+		action, answer := k.acceptPlan(ctx, who, request)
+		if answer != nil {
+			return answer, subject{}
 		}
 		return k.awaitPlan(ctx, who, action, request.GetWait(), 0)
 	})
+}
+
+// acceptPlan returns the stored plan, new or repeated, or else the answer that says why there is none.
+func (k *Kernel) acceptPlan(ctx context.Context, who identity.Principal, request *gatev1.SubmitPlanRequest) (*gatev1.Action, *gatev1.ProposeResponse) {
+	p := k.newProposal(ctx, origin{who: who, request: &gatev1.ProposeRequest{IdempotencyKey: request.GetIdempotencyKey()}})
+	p.layer = "arguments"
+	action, err := k.newPlan(p, request)
+	if err != nil {
+		return nil, k.refuse(ctx, p, err)
+	}
+	keys := p.keys()
+	p.layer = "rate"
+	if err = k.meter.Call(who.Name, p.budget, len(request.GetSteps())); err == nil {
+		p, err = k.checkSteps(ctx, who, action)
+	}
+	switch {
+	case err == nil && request.GetDryRun():
+		k.parts.Store.Append(p.record("dry_run", "OK", nil)).Wait(ctx)
+		return nil, &gatev1.ProposeResponse{Outcome: gatev1.Outcome_OUTCOME_OK, Message: "dry run: every step passes the checks that come before a preview"}
+	case err == nil:
+		err = k.parts.Store.Commit(store.Change{Action: action, Record: submitRecord(action), Bind: keys})
+		if errors.Is(err, store.ErrUnavailable) { // if only the store's answer was lost, a sweep will run the plan
+			return nil, &gatev1.ProposeResponse{
+				Outcome: gatev1.Outcome_OUTCOME_UNVERIFIED, Code: gatev1.Code_CODE_AUDIT_UNAVAILABLE, ActionId: action.GetId(),
+				Message: "the store failed as it took the plan, which may yet run; before you submit it anew, resume it, or repeat it with the same key",
+			}
+		}
+	}
+	if err != nil && keys != nil && !request.GetDryRun() { // as for a proposal, a repeat is never told that nothing was done
+		action, err = k.recallPlan(ctx, keys[0], action, err)
+	}
+	if err != nil {
+		return nil, k.refuse(ctx, p, err)
+	}
+	return action, nil
 }
 
 func (k *Kernel) newPlan(p *proposal, request *gatev1.SubmitPlanRequest) (*gatev1.Action, error) {

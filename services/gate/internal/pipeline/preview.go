@@ -27,9 +27,9 @@ func (k *Kernel) previewChange(ctx context.Context, p *proposal) error {
 	}
 	slices.Sort(preview.Classes)
 	preview.Classes = slices.Compact(preview.Classes)
-	p.preview, p.withheld = preview, !k.mayRead(p, preview.GetTargets()) || k.meter.Spent(ctx, p.who.Name, p.budget())
+	p.preview, p.withheld = preview, !k.mayRead(p, preview.GetTargets()) || k.meter.Spent(ctx, p.who.Name, p.budget)
 	if !p.withheld && p.stored == nil { // or dry runs would be a way round the budget
-		k.meter.Add(p.who.Name, p.budget(), len(preview.GetDiff())+len(preview.GetBeforeJson()))
+		k.meter.Add(p.who.Name, p.budget, len(preview.GetDiff())+len(preview.GetBeforeJson()))
 	}
 	if p.boundTo != "" && p.boundTo != preview.GetStateDigest() {
 		return p.stateChanged()

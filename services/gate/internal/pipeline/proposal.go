@@ -47,6 +47,7 @@ type proposal struct {
 	span    trace.SpanID
 	// One policy and one control state serve the whole pass.
 	bundle  *policy.Bundle
+	budget  policy.Budget
 	control *control.State
 	layer   string
 
@@ -68,13 +69,14 @@ type proposal struct {
 }
 
 func (k *Kernel) newProposal(ctx context.Context, o origin) *proposal {
-	span := trace.SpanContextFromContext(ctx)
+	span, bundle := trace.SpanContextFromContext(ctx), k.parts.Policy.Bundle()
 	return &proposal{
 		origin:  o,
 		started: time.Now(),
 		traceID: span.TraceID().String(),
 		span:    span.SpanID(),
-		bundle:  k.parts.Policy.Bundle(),
+		bundle:  bundle,
+		budget:  bundle.Budget(o.who),
 		control: k.parts.Store.Control(),
 	}
 }

@@ -20,20 +20,18 @@ const leftToWriters = time.Minute
 // drive moves a plan until it ends or has to wait. Any number of replicas may do
 // so at once: each move is written on the version that it was decided on.
 func (k *Kernel) drive(ctx context.Context, id string) {
-	for k.closing.Err() == nil {
-		action, err := k.parts.Store.Action(ctx, id)
-		if err != nil || action.GetState() != ledger.Stepping || !k.movePlan(ctx, action) {
-			return // the sweep comes back to it
-		}
+	action, _ := k.parts.Store.Action(ctx, id) // the sweep comes back to whatever fails here
+	for action.GetState() == ledger.Stepping && k.closing.Err() == nil {
+		action = k.movePlan(ctx, action)
 	}
 }
 
-// movePlan reports whether there may be more to do at once.
-func (k *Kernel) movePlan(ctx context.Context, action *gatev1.Action) bool {
+// movePlan returns the plan as it then stands, or nil if there is no more to do at once.
+func (k *Kernel) movePlan(ctx context.Context, action *gatev1.Action) *gatev1.Action {
 	place, more := plan.Next(action)
 	if !more {
 		_ = k.parts.Store.Commit(plan.End(action))
-		return false
+		return nil
 	}
 	var answer *gatev1.ProposeResponse
 	if id := place.Result().GetActionId(); id == "" {
@@ -41,18 +39,23 @@ func (k *Kernel) movePlan(ctx context.Context, action *gatev1.Action) bool {
 	} else if step, err := k.parts.Store.Action(ctx, id); err == nil {
 		answer = k.continueStep(ctx, action, step)
 	}
-	// A step's dispatch has moved the plan, so read that again.
-	latest, err := k.parts.Store.Action(ctx, action.GetId())
-	switch {
-	case err != nil:
-		return false
-	case latest.GetVersion() != action.GetVersion():
-		return true
-	case answer == nil || ledger.Pending(answer.GetOutcome()):
-		return false
+	// A step's dispatch has moved the plan, and so may another replica.
+	if latest := k.movedSince(ctx, action); latest != nil || answer == nil || ledger.Pending(answer.GetOutcome()) {
+		return latest
 	}
-	err = k.parts.Store.Commit(store.Change{Action: plan.Note(action, answer)})
-	return err == nil || errors.Is(err, store.ErrConflict)
+	noted := plan.Note(action, answer)
+	if k.parts.Store.Commit(store.Change{Action: noted}) != nil {
+		return k.movedSince(ctx, action)
+	}
+	return noted
+}
+
+// movedSince returns a later version of an action, if the store gives one.
+func (k *Kernel) movedSince(ctx context.Context, action *gatev1.Action) *gatev1.Action {
+	if latest, err := k.parts.Store.Action(ctx, action.GetId()); err == nil && latest.GetVersion() != action.GetVersion() {
+		return latest
+	}
+	return nil
 }
 
 // cutShort returns who a plan acts as, and why it may begin no further change, if so.
