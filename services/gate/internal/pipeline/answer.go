@@ -96,7 +96,7 @@ func shownPreview(preview *adapterv1.Preview, withheld bool) *adapterv1.Preview 
 		return preview
 	}
 	return &adapterv1.Preview{
-		Summary:      "You may not read the targets, so the preview is withheld",
+		Summary:      "The preview is withheld: you may not read the targets or what a rule quotes, or are past your budget of bytes",
 		Classes:      preview.GetClasses(),
 		Irreversible: preview.GetIrreversible(),
 		Undoable:     preview.GetUndoable(),

@@ -4,6 +4,11 @@ import (
 	"context"
 	"testing"
 	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/services/gate/internal/ledger"
 )
 
 func TestProposalIsRefusedUnlessALayerAnswers(t *testing.T) {
@@ -31,4 +36,14 @@ func TestMismatchNamesThePlaceAndKeepsNumbersExact(t *testing.T) {
 			t.Errorf("%s against %s: want %q, got %q", c[0], c[1], c[2], got)
 		}
 	}
+}
+
+// A caller's Resume tends a step too, and must give a slow adapter the time that the sweep does.
+func TestRunningActionIsNotSettledWithinTheClockSlack(t *testing.T) {
+	k := &Kernel{} // settling would need its parts
+	k.Tend(t.Context(), &gatev1.Action{Id: "a", State: ledger.Executing, Deadline: timestamppb.Now()})
+	if _, settling := k.tending.Load("a"); settling {
+		t.Error("it is being settled")
+	}
+	k.executing.Wait()
 }

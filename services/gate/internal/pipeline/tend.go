@@ -60,7 +60,10 @@ func (k *Kernel) Tend(ctx context.Context, action *gatev1.Action) {
 	case action.GetState() == ledger.Stepping || action.GetPlanId() != "" && action.GetState() == ledger.Approved && !overdue:
 		id = cmp.Or(action.GetPlanId(), id)
 		work = func() { k.drive(ctx, id) }
-	case overdue && ledger.Running(action):
+	case ledger.Running(action):
+		if time.Since(action.GetDeadline().AsTime()) < clockSlack {
+			return
+		}
 		work = func() {
 			k.conclude(ctx, ledger.Settler, action, accessor.Unknown("the replica that sent it gave no receipt"))
 		}
