@@ -1,4 +1,6 @@
 export CGO_ENABLED := 0
+# The linter's cache keeps file paths, which are wrong for any other checkout.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/golangci-lint
 
 PREFIX ?= $(HOME)/.local
 BIN := bin
