@@ -12,7 +12,7 @@ FAULTS := 200
 SEED := 0
 PARTS := .
 
-.PHONY: build run demo install test test-race test-faults bench bench-quick lint gen check-gen
+.PHONY: build run demo install test safety test-race test-faults bench bench-quick lint gen check-gen
 
 # Outside the workspace, so that the programs are what `go install` gives, with a version.
 build:
@@ -30,7 +30,12 @@ install: build
 	install "$(BIN)"/interlock* "$(DESTDIR)$(PREFIX)/bin"
 
 test:
-	@scripts/test $(PACKAGES)
+	@scripts/test -skip TestSafetyScenarios $(PACKAGES)
+	@$(MAKE) --no-print-directory safety
+
+# Run in its own folder, go test shows what a passing test prints.
+safety:
+	@cd e2e/safety && ../../scripts/test -run TestSafetyScenarios
 
 test-race:
 	@CGO_ENABLED=1 scripts/test -race $(PACKAGES)

@@ -34,7 +34,7 @@ var (
 	opa        = ban{`^github.com/open-policy-agent/`, "only the gate decides"}
 	store      = ban{`^modernc.org/sqlite|^github.com/pressly/goose|^` + module + `/services/gate/internal/`, "only the gate may write the ledger and the log"}
 	mcpClient  = ban{`^github.com/mark3labs/mcp-go/client`, "no tool may be learned at run time"}
-	kubeconfig = ban{`^k8s.io/client-go/tools/clientcmd$|^k8s.io/client-go/plugin/pkg/client/auth$`, "an adapter uses no ambient authority"}
+	kubeconfig = ban{`^k8s.io/client-go/`, "that can load a kubeconfig, run an exec plugin and impersonate"}
 	testCode   = ban{`^` + module + `/.*(testbed|test)$`, "test code doesn't ship"}
 )
 
@@ -112,6 +112,18 @@ func TestNothingShippedIsAnMCPClient(t *testing.T) {
 	// The official SDK has its client and its server in one package.
 	for _, file := range shippedFilesUsing(t, `\bmcp\.(NewClient|Client|ClientSession|\w*ClientTransport|CommandTransport)\b`) {
 		t.Errorf("%s uses an MCP client, but %s", file, mcpClient.reason)
+	}
+}
+
+func TestNothingShippedImpersonatesOrRunsAProgramForACluster(t *testing.T) {
+	t.Parallel()
+	for _, file := range shippedFilesUsing(t, `(?i)"Impersonate-|"KUBECONFIG"|\.kube\b`) {
+		t.Errorf("%s reaches for another identity than the adapter's own", file)
+	}
+	for _, file := range shippedFilesUsing(t, `"os(/exec)?"`) {
+		if strings.HasPrefix(file, "adapters/kubernetes/") {
+			t.Errorf("%s can read files or the environment, or run a program", file)
+		}
 	}
 }
 

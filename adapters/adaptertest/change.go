@@ -128,6 +128,7 @@ func (r trial[S]) undoneAsPromised(Change[S]) {
 		return
 	}
 	r.call = r.Call(undo.GetTool(), undo.GetArgsJson())
+	r.call.Undo = true
 	preview = r.preview()
 	if preview.GetStateDigest() != undo.GetStateDigest() {
 		r.t.Fatalf("the undo's preview has the digest %q, not the promised %q", preview.GetStateDigest(), undo.GetStateDigest())

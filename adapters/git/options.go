@@ -1,7 +1,6 @@
 package git
 
 import (
-	"crypto/x509"
 	"net/netip"
 	"net/url"
 	"regexp"
@@ -13,7 +12,6 @@ import (
 	"github.com/interlock/interlock/adapters/git/internal/repository"
 	"github.com/interlock/interlock/adapters/kit"
 	"github.com/interlock/interlock/internal/glob"
-	"github.com/interlock/interlock/internal/mtls"
 	"github.com/interlock/interlock/internal/settings"
 )
 
@@ -95,11 +93,9 @@ func openEndpoint(config kit.Component, o options) (repository.Repository, error
 	case endpoint.Scheme == "http" && !isLoopback(endpoint.Hostname()):
 		return nil, at.Errorf("plain http:// is for loopback only; use https://")
 	case (endpoint.Scheme == "https" || endpoint.Scheme == "http") && endpoint.Hostname() != "":
-		var roots *x509.CertPool
-		if config.CAFile != "" {
-			if roots, err = mtls.LoadRoots(config.CAFile); err != nil {
-				return nil, config.Source.At("ca_file").Errorf("%w", err)
-			}
+		roots, err := config.Roots()
+		if err != nil {
+			return nil, err
 		}
 		return repository.NewRemote(endpoint.String(), o.Username, roots, cache), nil
 	}

@@ -45,6 +45,14 @@ func StateChangedf(format string, args ...any) error {
 	return failf(adapterv1.FailureKind_FAILURE_KIND_STATE_CHANGED, format, args...)
 }
 
+// NothingChanged marks an error that came before any write took effect.
+func NothingChanged(err error) error {
+	if _, certain := errors.AsType[*Failure](err); err == nil || certain {
+		return err
+	}
+	return Unavailablef("%v", err)
+}
+
 const maxFailureBytes = 2 << 10
 
 // failure puts any error into the form that the gate gets.

@@ -10,6 +10,7 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/interlock/interlock/internal/glob"
 	"github.com/interlock/interlock/internal/redact"
@@ -43,6 +44,9 @@ type Connection struct {
 	Tools []Tool
 	// Check proves that the system can be read, and says in a line what it found.
 	Check func(context.Context, Call) (string, error)
+	// Resolve is needed where the table marks a tool resolved. It spells out the
+	// arguments in place, and returns the namespaces that they name.
+	Resolve func(context.Context, Call, proto.Message) (namespaces []string, err error)
 	// Retire, if set, closes whatever was opened with a credential. It is called
 	// once no call has that credential any more, and before it is revoked.
 	Retire func(credential string)
@@ -62,6 +66,11 @@ type Call struct {
 	// Credential is the write credential in Apply and the read credential
 	// elsewhere. It is empty where the component has none.
 	Credential string
+	// DryRunCredential is the write credential in Preview, for a system that
+	// asks for the right to write before it will rehearse a change.
+	DryRunCredential string
+	// Undo means that the arguments are those of an [Observation], and not a caller's.
+	Undo bool
 	// MaxBytes caps a result's JSON. Stop reading once it is reached.
 	MaxBytes int
 	// Redactor finds secrets. The kit redacts all that a tool returns, but a

@@ -74,6 +74,9 @@ func checkTools(system string, connection *Connection) error {
 		if t := connection.tool(row.Name); row.System == system && (t.name == "" || (t.read != nil) != (row.Effect == tool.Read)) {
 			return fmt.Errorf("the adapter must implement %s as a %s tool", row.Name, row.Effect)
 		}
+		if row.System == system && row.Resolved && connection.Resolve == nil {
+			return fmt.Errorf("the adapter must resolve the arguments of %s", row.Name)
+		}
 	}
 	return nil
 }

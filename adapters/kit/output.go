@@ -72,7 +72,12 @@ func (c Call) preview(p *Preview) *adapterv1.Preview {
 	}
 	out.Diff, out.DiffTruncated = cut(c.clean(p.Diff), MaxDiffBytes)
 	for _, target := range p.Targets {
+		var before []byte
+		if target.Before != nil {
+			before, _ = Encode(target.Before) // without it, rules get the whole state
+		}
 		out.Targets = append(out.Targets, &adapterv1.Target{
+			BeforeJson:   c.Redactor.JSON(string(before)),
 			Namespace:    c.clean(target.Namespace),
 			Kind:         target.Kind,
 			Name:         c.clean(target.Name),
@@ -83,7 +88,7 @@ func (c Call) preview(p *Preview) *adapterv1.Preview {
 }
 
 func (c Call) observation(o *Observation) *adapterv1.ObserveResponse {
-	out := &adapterv1.ObserveResponse{StateJson: c.cleanMessage(o.State, tool.Complete), Converging: c.clean(o.Converging)}
+	out := &adapterv1.ObserveResponse{StateJson: c.cleanMessage(o.State, tool.Complete), Converging: c.clean(o.Converging), GivenUp: o.GivenUp}
 	if o.Undo == nil || !o.Undo.ProtoReflect().IsValid() {
 		return out
 	}

@@ -60,7 +60,7 @@ func (s *Service) prepare(ctx context.Context, in *adapterv1.Call, effect tool.E
 		return r, Invalidf("%v", err)
 	}
 	r.tool = r.component.tool(row.Name)
-	r.Scope, r.ReadScope, r.ActionID = in.GetScope(), in.GetReadScope(), in.GetActionId()
+	r.Scope, r.ReadScope, r.ActionID, r.Undo = in.GetScope(), in.GetReadScope(), in.GetActionId(), in.GetUndo()
 	err = s.begin(ctx, &r)
 	return r, err
 }

@@ -29,6 +29,22 @@ func (s *Service) Describe(context.Context, *adapterv1.DescribeRequest) (*adapte
 	return out, nil
 }
 
+// Resolve spells out a call's arguments.
+func (s *Service) Resolve(ctx context.Context, in *adapterv1.ResolveRequest) (*adapterv1.ResolveResponse, error) {
+	row, _ := table.Lookup(in.GetCall().GetTool())
+	r, err := s.prepare(ctx, in.GetCall(), row.Effect)
+	defer r.release()
+	out := &adapterv1.ResolveResponse{}
+	if err == nil && row.Resolved {
+		out.Namespaces, err = r.component.Resolve(ctx, r.Call, r.args)
+	}
+	if err != nil {
+		return &adapterv1.ResolveResponse{Failure: r.failure(err)}, nil
+	}
+	out.ArgsJson = tool.Canonical(r.args)
+	return out, nil
+}
+
 // Read runs a Read tool.
 func (s *Service) Read(ctx context.Context, in *adapterv1.ReadRequest) (*adapterv1.ReadResponse, error) {
 	r, err := s.prepare(ctx, in.GetCall(), tool.Read)
@@ -50,8 +66,9 @@ func (s *Service) Read(ctx context.Context, in *adapterv1.ReadRequest) (*adapter
 // Preview works out a change. It also proves that the write credential can be
 // had, so that the lack of one doesn't spend an approval.
 func (s *Service) Preview(ctx context.Context, in *adapterv1.PreviewRequest) (*adapterv1.PreviewResponse, error) {
-	r, _, err := s.prepareWrite(ctx, in.GetCall())
+	r, writeCredential, err := s.prepareWrite(ctx, in.GetCall())
 	defer r.release()
+	r.DryRunCredential = writeCredential
 	var preview *Preview
 	if err == nil {
 		preview, err = r.tool.preview(ctx, r.Call, r.args)

@@ -104,6 +104,8 @@ type Target struct {
 	Namespace, Kind, Name string
 	// ReadArgs are the arguments with which the tool's shown_by tool reads it.
 	ReadArgs proto.Message
+	// Before, if set, is what later rules see of the target in place of the whole state before.
+	Before any
 }
 
 // Trail is what earlier steps of an action left for Observe.
@@ -129,6 +131,8 @@ type Observation struct {
 	State proto.Message
 	// Converging says why, while the system is still working toward the change.
 	Converging string
+	// GivenUp says, with Converging, that the system has stopped trying.
+	GivenUp bool
 	// Undo holds the arguments of the call that takes the change back, if any.
 	Undo proto.Message
 	// UndoDigest is the digest that the preview of Undo has for as long as the

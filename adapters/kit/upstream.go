@@ -1,13 +1,50 @@
 package kit
 
 import (
+	"crypto/tls"
+	"crypto/x509"
+	"net"
 	"net/http"
 	"strconv"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 
+	"github.com/interlock/interlock/internal/mtls"
 	"github.com/interlock/interlock/internal/telemetry"
 )
+
+// Roots returns what ca_file holds or, where there is none, nil for the host's own.
+func (c Component) Roots() (*x509.CertPool, error) {
+	if c.CAFile == "" {
+		return nil, nil
+	}
+	roots, err := mtls.LoadRoots(c.CAFile)
+	if err != nil {
+		return nil, c.Source.At("ca_file").Errorf("%w", err)
+	}
+	return roots, nil
+}
+
+// HTTPClient takes nothing from the environment: no proxy, cookie or netrc.
+func HTTPClient(roots *x509.CertPool) *http.Client {
+	return &http.Client{
+		Transport: Traced(&http.Transport{
+			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+			TLSClientConfig:     &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
+			TLSHandshakeTimeout: 10 * time.Second,
+			MaxIdleConnsPerHost: 64,
+			IdleConnTimeout:     30 * time.Second,
+		}),
+		// The token must stay with its server, and a write must not be sent twice.
+		CheckRedirect: func(next *http.Request, via []*http.Request) error {
+			if first := via[0]; first.Method != http.MethodGet || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || len(via) > 5 {
+				return http.ErrUseLastResponse
+			}
+			return nil
+		},
+	}
+}
 
 // Traced gives each request to a managed system a span, up to its response's
 // headers. The span has no path, which may hold an argument, and the system is sent no trace id.

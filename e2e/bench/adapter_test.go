@@ -57,6 +57,10 @@ func (a idleAdapter) Describe(context.Context, *adapterv1.DescribeRequest) (*ada
 	return out, nil
 }
 
+func (idleAdapter) Resolve(_ context.Context, in *adapterv1.ResolveRequest) (*adapterv1.ResolveResponse, error) {
+	return &adapterv1.ResolveResponse{ArgsJson: in.GetCall().GetArgsJson()}, nil
+}
+
 func (a idleAdapter) Read(_ context.Context, in *adapterv1.ReadRequest) (*adapterv1.ReadResponse, error) {
 	time.Sleep(a.delay)
 	return &adapterv1.ReadResponse{ResultJson: resultFor(in.GetCall().GetArgsJson())}, nil

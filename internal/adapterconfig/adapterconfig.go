@@ -82,7 +82,7 @@ func Load(path string) (*File, error) {
 		}
 	}
 	for i := range file.Components {
-		if err := file.Components[i].prepare(root.At("components", i), file.Components[:i], file.Vault); err != nil {
+		if err := file.Components[i].prepare(root.At("components", i), file.Components[:i], file); err != nil {
 			return nil, err
 		}
 	}
@@ -103,7 +103,7 @@ func (f *File) Variables() []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
-func (c *Component) prepare(at settings.Value, earlier []Component, vault *Vault) error {
+func (c *Component) prepare(at settings.Value, earlier []Component, file *File) error {
 	switch {
 	case !NamePattern.MatchString(c.Name):
 		return at.At("name").Errorf("must be %s", NameRule)
@@ -116,7 +116,7 @@ func (c *Component) prepare(at settings.Value, earlier []Component, vault *Vault
 		return at.At("endpoint").Errorf("must not hold a user or password; name their source under credentials")
 	}
 	at.Resolve(&c.CAFile)
-	return c.Credentials.prepare(at.At("credentials"), vault)
+	return c.Credentials.prepare(at.At("credentials"), file)
 }
 
 func holdsCredential(endpoint string) bool {

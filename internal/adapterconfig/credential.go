@@ -1,8 +1,10 @@
 package adapterconfig
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/internal/settings"
 )
@@ -35,6 +37,8 @@ type Credential struct {
 	Vault string `yaml:"vault,omitempty"`
 	Field string `yaml:"field,omitempty"`
 	Entra *Entra `yaml:"entra,omitempty"`
+	// Request goes to Vault's Kubernetes engine.
+	Request map[string]any `yaml:"request,omitempty"`
 
 	vaultRoot string `yaml:"-"`
 }
@@ -44,7 +48,7 @@ func (c *Credential) Stored() Secret {
 	if c.Entra != nil {
 		return c.Entra.ClientSecret
 	}
-	return Secret{c.Env, c.File, c.Vault, c.Field, c.vaultRoot}
+	return Secret{c.Env, c.File, c.Vault, c.Field, c.Request, c.vaultRoot}
 }
 
 // Reference names the source, and never holds the secret.
@@ -62,6 +66,8 @@ type Secret struct {
 	Vault string `yaml:"vault,omitempty"`
 	// Field picks one value of a Vault secret.
 	Field string `yaml:"field,omitempty"`
+	// Request is set for a secret that Vault issues on a write.
+	Request map[string]any `yaml:"-"`
 
 	vaultRoot string `yaml:"-"`
 }
@@ -77,11 +83,30 @@ func (s Secret) Reference() string {
 	return "file:" + s.File
 }
 
-func (c Credentials) prepare(at settings.Value, vault *Vault) error {
-	if err := c.Read.prepare(at.At("read"), vault); err != nil {
-		return err
+func (c Credentials) prepare(at settings.Value, file *File) error {
+	for i, credential := range []*Credential{c.Read, c.Write} {
+		at := at.At([]string{"read", "write"}[i])
+		if err := cmp.Or(credential.prepare(at, file.Vault), credential.prepareRequest(at, file.Adapter)); err != nil {
+			return err
+		}
 	}
-	return c.Write.prepare(at.At("write"), vault)
+	return nil
+}
+
+// A write to a stored secret would replace it, so only a path of this form ever gets one.
+var issuedToken = regexp.MustCompile(`/creds/[^/]+$`)
+
+func (c *Credential) prepareRequest(at settings.Value, system string) error {
+	switch {
+	case c == nil:
+	case system != "kubernetes" || !issuedToken.MatchString(c.Vault) || c.Field != "" || strings.Contains(c.Vault, "/data/"):
+		if c.Request != nil {
+			return at.At("request").Errorf("goes only with a path of Vault's Kubernetes engine, such as kubernetes/creds/ROLE")
+		}
+	case c.Request == nil:
+		c.Request = map[string]any{}
+	}
+	return nil
 }
 
 func (c *Credential) prepare(at settings.Value, vault *Vault) error {

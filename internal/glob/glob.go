@@ -7,10 +7,13 @@ import (
 	"strings"
 )
 
+// Cluster is the namespace of objects that lie in none. No star matches it, so it is granted only by name.
+const Cluster = ":cluster"
+
 // Match reports whether pattern matches all of name.
 func Match(pattern, name string) bool {
 	prefix, rest, starred := strings.Cut(pattern, "*")
-	if !starred {
+	if !starred || name == Cluster {
 		return pattern == name
 	}
 	name, ok := strings.CutPrefix(name, prefix)
@@ -32,7 +35,7 @@ func (s Set) Match(name string) bool {
 	return slices.ContainsFunc(s, func(pattern string) bool { return Match(pattern, name) })
 }
 
-// All reports whether the set holds the pattern that matches every name.
+// All reports whether the set holds the pattern that matches every name but [Cluster].
 func (s Set) All() bool { return slices.Contains(s, "*") }
 
 // Intersect returns a set that matches only what both do. It is exact for

@@ -33,9 +33,9 @@ func New(secrets ...string) Redactor {
 	return Redactor{slices.Clone(secrets), newIndex(slices.Compact(values))}
 }
 
-// With returns a Redactor that also finds the given secret.
-func (r Redactor) With(secret string) Redactor {
-	return New(append(slices.Clip(r.secrets), secret)...)
+// With returns a Redactor that also finds the given secrets.
+func (r Redactor) With(secrets ...string) Redactor {
+	return New(slices.Concat(r.secrets, secrets)...)
 }
 
 // Span is the byte range [Start, End) of a secret.

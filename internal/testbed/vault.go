@@ -14,7 +14,7 @@ import (
 	"testing"
 )
 
-// Object is JSON to or from Vault.
+// Object is a JSON object.
 type Object = map[string]any
 
 // Vault is a real Vault on loopback, for one test. It keeps its data on disk,

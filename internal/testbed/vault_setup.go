@@ -17,6 +17,8 @@ func (v *Vault) AppRole(ttl, maxTTL string) (roleID, secretID string) {
 	v.Write("sys/policies/acl/"+VaultPolicy, Object{"policy": `
 		path "database/creds/*" { capabilities = ["read"] }
 		path "sys/leases/revoke/database/creds/*" { capabilities = ["update"] }
+		path "kubernetes/creds/*" { capabilities = ["update"] }
+		path "sys/leases/revoke/kubernetes/creds/*" { capabilities = ["update"] }
 		path "secret/data/*" { capabilities = ["read"] }
 		path "pki/issue/*" { capabilities = ["update"] }`})
 	v.Write("sys/auth/approle", Object{"type": "approle"})
@@ -48,6 +50,19 @@ func (v *Vault) Database(superuserURL, ttl, maxTTL string) {
 	}
 }
 
+// Kubernetes has kubernetes/creds/read and kubernetes/creds/write issue tokens for
+// the service accounts interlock-read and interlock-write, in the namespace interlock.
+func (v *Vault) Kubernetes(c *Cluster) {
+	v.t.Helper()
+	authority, err := os.ReadFile(c.CAFile)
+	must(v.t, err)
+	v.Write("sys/mounts/kubernetes", Object{"type": "kubernetes"})
+	v.Write("kubernetes/config", Object{"kubernetes_host": c.URL, "kubernetes_ca_cert": string(authority), "service_account_jwt": c.Tokens["admin"], "disable_local_ca_jwt": true})
+	for _, role := range []string{"read", "write"} {
+		v.Write("kubernetes/roles/"+role, Object{"allowed_kubernetes_namespaces": "interlock", "service_account_name": "interlock-" + role, "token_default_ttl": "10m"})
+	}
+}
+
 // VaultAudit is what Vault's own audit device has recorded.
 type VaultAudit struct {
 	// Requests counts requests by path.
@@ -72,7 +87,7 @@ func (v *Vault) Audit() VaultAudit {
 		if entry.Type == "request" {
 			audit.Requests[entry.Request.Path]++
 		}
-		for _, value := range []any{entry.Response.Data["password"], entry.Response.Auth["client_token"]} {
+		for _, value := range []any{entry.Response.Data["password"], entry.Response.Data["service_account_token"], entry.Response.Auth["client_token"]} {
 			if secret, _ := value.(string); secret != "" {
 				audit.Secrets = append(audit.Secrets, secret)
 			}

@@ -53,6 +53,8 @@ type Row struct {
 	NamespaceField protoreflect.Name
 	// ShownBy is the Read tool that lets a caller see this tool's previews.
 	ShownBy string
+	// Resolved means that the adapter spells out the arguments before rules see them.
+	Resolved bool
 }
 
 // Description tells a model what the tool does.

@@ -36,6 +36,9 @@ func writeTable(plugin *protogen.Plugin, tools []definition) {
 		if !d.reads() {
 			line += fmt.Sprintf(", ShownBy: %q", d.GetShownBy())
 		}
+		if d.GetResolved() {
+			line += ", Resolved: true"
+		}
 		g.P(line, "},")
 	}
 	g.P("}")

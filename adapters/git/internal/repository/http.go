@@ -3,13 +3,9 @@ package repository
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"fmt"
-	"net"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/interlock/interlock/adapters/kit"
 	"github.com/interlock/interlock/internal/version"
@@ -19,26 +15,6 @@ const (
 	uploadPack  = "git-upload-pack"
 	receivePack = "git-receive-pack"
 )
-
-// newClient takes nothing from the environment: no proxy, cookie or netrc.
-func newClient(roots *x509.CertPool) *http.Client {
-	return &http.Client{
-		Transport: kit.Traced(&http.Transport{
-			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-			TLSClientConfig:     &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
-			TLSHandshakeTimeout: 10 * time.Second,
-			MaxIdleConnsPerHost: 16,
-			IdleConnTimeout:     30 * time.Second,
-		}),
-		// The token must stay with its server, and a push must not be sent twice.
-		CheckRedirect: func(next *http.Request, via []*http.Request) error {
-			if first := via[0]; first.Method != http.MethodGet || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || len(via) > 5 {
-				return http.ErrUseLastResponse
-			}
-			return nil
-		},
-	}
-}
 
 // conversation is the requests of one fetch or push, in Git's smart HTTP protocol.
 type conversation struct {

@@ -18,6 +18,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 
 	"github.com/interlock/interlock/adapters/git/internal/objects"
+	"github.com/interlock/interlock/adapters/kit"
 )
 
 const (
@@ -50,7 +51,7 @@ type mirror struct {
 
 // NewRemote doesn't contact the server. Nil roots mean the system's.
 func NewRemote(url, username string, roots *x509.CertPool, cache *objects.Cache) *Remote {
-	r := &Remote{url: strings.TrimSuffix(url, "/"), username: username, client: newClient(roots), fetching: make(chan struct{}, 1)}
+	r := &Remote{url: strings.TrimSuffix(url, "/"), username: username, client: kit.HTTPClient(roots), fetching: make(chan struct{}, 1)}
 	r.open, r.cancel = context.WithCancel(context.Background())
 	r.current.Store(&mirror{store: objects.NewStore(cache)})
 	return r

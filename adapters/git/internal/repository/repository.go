@@ -77,12 +77,12 @@ func (s *Snapshot) Tag(name string) objects.ID {
 	return s.Peel(id)
 }
 
-// NothingChanged marks an error that came before any write took effect.
+// NothingChanged is [kit.NothingChanged], and lets [ErrMoved] through.
 func NothingChanged(err error) error {
-	if _, certain := errors.AsType[*kit.Failure](err); err == nil || certain || errors.Is(err, ErrMoved) {
+	if errors.Is(err, ErrMoved) {
 		return err
 	}
-	return kit.Unavailablef("%v", err)
+	return kit.NothingChanged(err)
 }
 
 func unsupported(format string) error {

@@ -76,6 +76,6 @@ func (m *memory) read(secret adapterconfig.Secret) (string, error) {
 	if err := lease.CheckValue(value); err != nil {
 		return "", err
 	}
-	m.remember(secret, value)
+	m.remember(secret.Reference(), value)
 	return value, nil
 }

@@ -53,7 +53,7 @@ func (k *Keyring) slot(credential *adapterconfig.Credential, at settings.Value, 
 
 func (k *Keyring) stored(secret adapterconfig.Secret, tally *lease.Tally) *Slot {
 	if secret.Vault != "" {
-		return k.leased(secret.Reference(), k.vault.Secret(secret.Vault, secret.Field), tally)
+		return k.leased(secret.Reference(), k.vault.Secret(secret.Vault, secret.Field, secret.Request), tally)
 	}
 	// The redactor learns it before its first use. If it is missing, the call that needs it says so.
 	_, _ = k.read(secret)

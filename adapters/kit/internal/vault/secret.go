@@ -45,10 +45,15 @@ func (s *Session) ask(ctx context.Context, request func(token string) (*api.Secr
 	return nil, nil, unavailable(err)
 }
 
-// Secret is the source of the stored or dynamic secret at a path.
-func (s *Session) Secret(path, field string) lease.Source {
+// Secret is the source of the stored or dynamic secret at a path. With a request, it is one that Vault issues on a write.
+func (s *Session) Secret(path, field string, request map[string]any) lease.Source {
 	return func(ctx context.Context) (lease.Grant, error) {
-		secret, token, err := s.ask(ctx, func(token string) (*api.Secret, error) { return s.Client.read(ctx, token, path) })
+		secret, token, err := s.ask(ctx, func(token string) (*api.Secret, error) {
+			if request != nil {
+				return s.Client.write(ctx, token, path, request)
+			}
+			return s.Client.read(ctx, token, path)
+		})
 		if err != nil {
 			return lease.Grant{}, err
 		}

@@ -159,7 +159,9 @@ type Call struct {
 	// Mutate only: patterns for the namespaces that the caller may read.
 	ReadScope []string `protobuf:"bytes,5,rep,name=read_scope,json=readScope,proto3" json:"read_scope,omitempty"`
 	// Mutate only.
-	ActionId      string `protobuf:"bytes,6,opt,name=action_id,json=actionId,proto3" json:"action_id,omitempty"`
+	ActionId string `protobuf:"bytes,6,opt,name=action_id,json=actionId,proto3" json:"action_id,omitempty"`
+	// The arguments come from a receipt's undo, and not from a caller.
+	Undo          bool `protobuf:"varint,7,opt,name=undo,proto3" json:"undo,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -234,6 +236,13 @@ func (x *Call) GetActionId() string {
 		return x.ActionId
 	}
 	return ""
+}
+
+func (x *Call) GetUndo() bool {
+	if x != nil {
+		return x.Undo
+	}
+	return false
 }
 
 // Why a call did nothing.
@@ -465,6 +474,112 @@ func (x *Component) GetLeases() []*Lease {
 	return nil
 }
 
+type ResolveRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Call          *Call                  `protobuf:"bytes,1,opt,name=call,proto3" json:"call,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResolveRequest) Reset() {
+	*x = ResolveRequest{}
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResolveRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResolveRequest) ProtoMessage() {}
+
+func (x *ResolveRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResolveRequest.ProtoReflect.Descriptor instead.
+func (*ResolveRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ResolveRequest) GetCall() *Call {
+	if x != nil {
+		return x.Call
+	}
+	return nil
+}
+
+type ResolveResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Failure *Failure               `protobuf:"bytes,1,opt,name=failure,proto3" json:"failure,omitempty"`
+	// Resolving these again changes nothing.
+	ArgsJson string `protobuf:"bytes,2,opt,name=args_json,json=argsJson,proto3" json:"args_json,omitempty"`
+	// The namespaces that they name.
+	Namespaces    []string `protobuf:"bytes,3,rep,name=namespaces,proto3" json:"namespaces,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResolveResponse) Reset() {
+	*x = ResolveResponse{}
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResolveResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResolveResponse) ProtoMessage() {}
+
+func (x *ResolveResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResolveResponse.ProtoReflect.Descriptor instead.
+func (*ResolveResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ResolveResponse) GetFailure() *Failure {
+	if x != nil {
+		return x.Failure
+	}
+	return nil
+}
+
+func (x *ResolveResponse) GetArgsJson() string {
+	if x != nil {
+		return x.ArgsJson
+	}
+	return ""
+}
+
+func (x *ResolveResponse) GetNamespaces() []string {
+	if x != nil {
+		return x.Namespaces
+	}
+	return nil
+}
+
 type ReadRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Call          *Call                  `protobuf:"bytes,1,opt,name=call,proto3" json:"call,omitempty"`
@@ -474,7 +589,7 @@ type ReadRequest struct {
 
 func (x *ReadRequest) Reset() {
 	*x = ReadRequest{}
-	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[5]
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -486,7 +601,7 @@ func (x *ReadRequest) String() string {
 func (*ReadRequest) ProtoMessage() {}
 
 func (x *ReadRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[5]
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -499,7 +614,7 @@ func (x *ReadRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadRequest.ProtoReflect.Descriptor instead.
 func (*ReadRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{5}
+	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ReadRequest) GetCall() *Call {
@@ -521,7 +636,7 @@ type ReadResponse struct {
 
 func (x *ReadResponse) Reset() {
 	*x = ReadResponse{}
-	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[6]
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -533,7 +648,7 @@ func (x *ReadResponse) String() string {
 func (*ReadResponse) ProtoMessage() {}
 
 func (x *ReadResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[6]
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -546,7 +661,7 @@ func (x *ReadResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadResponse.ProtoReflect.Descriptor instead.
 func (*ReadResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{6}
+	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ReadResponse) GetFailure() *Failure {
@@ -586,7 +701,7 @@ type PreviewRequest struct {
 
 func (x *PreviewRequest) Reset() {
 	*x = PreviewRequest{}
-	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[7]
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -598,7 +713,7 @@ func (x *PreviewRequest) String() string {
 func (*PreviewRequest) ProtoMessage() {}
 
 func (x *PreviewRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[7]
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -611,7 +726,7 @@ func (x *PreviewRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewRequest.ProtoReflect.Descriptor instead.
 func (*PreviewRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{7}
+	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *PreviewRequest) GetCall() *Call {
@@ -631,7 +746,7 @@ type PreviewResponse struct {
 
 func (x *PreviewResponse) Reset() {
 	*x = PreviewResponse{}
-	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[8]
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -643,7 +758,7 @@ func (x *PreviewResponse) String() string {
 func (*PreviewResponse) ProtoMessage() {}
 
 func (x *PreviewResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[8]
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -656,7 +771,7 @@ func (x *PreviewResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewResponse.ProtoReflect.Descriptor instead.
 func (*PreviewResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{8}
+	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *PreviewResponse) GetFailure() *Failure {
@@ -684,7 +799,7 @@ type ApplyRequest struct {
 
 func (x *ApplyRequest) Reset() {
 	*x = ApplyRequest{}
-	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[9]
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -696,7 +811,7 @@ func (x *ApplyRequest) String() string {
 func (*ApplyRequest) ProtoMessage() {}
 
 func (x *ApplyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[9]
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -709,7 +824,7 @@ func (x *ApplyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyRequest.ProtoReflect.Descriptor instead.
 func (*ApplyRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{9}
+	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ApplyRequest) GetCall() *Call {
@@ -746,7 +861,7 @@ type ApplyResponse struct {
 
 func (x *ApplyResponse) Reset() {
 	*x = ApplyResponse{}
-	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[10]
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -758,7 +873,7 @@ func (x *ApplyResponse) String() string {
 func (*ApplyResponse) ProtoMessage() {}
 
 func (x *ApplyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[10]
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -771,7 +886,7 @@ func (x *ApplyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyResponse.ProtoReflect.Descriptor instead.
 func (*ApplyResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{10}
+	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ApplyResponse) GetStatus() ApplyStatus {
@@ -808,7 +923,7 @@ type ObserveRequest struct {
 
 func (x *ObserveRequest) Reset() {
 	*x = ObserveRequest{}
-	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[11]
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -820,7 +935,7 @@ func (x *ObserveRequest) String() string {
 func (*ObserveRequest) ProtoMessage() {}
 
 func (x *ObserveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[11]
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -833,7 +948,7 @@ func (x *ObserveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObserveRequest.ProtoReflect.Descriptor instead.
 func (*ObserveRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{11}
+	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ObserveRequest) GetCall() *Call {
@@ -862,15 +977,17 @@ type ObserveResponse struct {
 	Failure   *Failure               `protobuf:"bytes,1,opt,name=failure,proto3" json:"failure,omitempty"`
 	StateJson string                 `protobuf:"bytes,2,opt,name=state_json,json=stateJson,proto3" json:"state_json,omitempty"`
 	// Set, with the reason, while the system is still working toward the change.
-	Converging    string `protobuf:"bytes,3,opt,name=converging,proto3" json:"converging,omitempty"`
-	Undo          *Undo  `protobuf:"bytes,4,opt,name=undo,proto3" json:"undo,omitempty"`
+	Converging string `protobuf:"bytes,3,opt,name=converging,proto3" json:"converging,omitempty"`
+	Undo       *Undo  `protobuf:"bytes,4,opt,name=undo,proto3" json:"undo,omitempty"`
+	// With converging: the system has stopped trying, so waiting won't help.
+	GivenUp       bool `protobuf:"varint,5,opt,name=given_up,json=givenUp,proto3" json:"given_up,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ObserveResponse) Reset() {
 	*x = ObserveResponse{}
-	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[12]
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -882,7 +999,7 @@ func (x *ObserveResponse) String() string {
 func (*ObserveResponse) ProtoMessage() {}
 
 func (x *ObserveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[12]
+	mi := &file_interlock_adapter_v1_adapter_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -895,7 +1012,7 @@ func (x *ObserveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObserveResponse.ProtoReflect.Descriptor instead.
 func (*ObserveResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{12}
+	return file_interlock_adapter_v1_adapter_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ObserveResponse) GetFailure() *Failure {
@@ -926,11 +1043,18 @@ func (x *ObserveResponse) GetUndo() *Undo {
 	return nil
 }
 
+func (x *ObserveResponse) GetGivenUp() bool {
+	if x != nil {
+		return x.GivenUp
+	}
+	return false
+}
+
 var File_interlock_adapter_v1_adapter_proto protoreflect.FileDescriptor
 
 const file_interlock_adapter_v1_adapter_proto_rawDesc = "" +
 	"\n" +
-	"\"interlock/adapter/v1/adapter.proto\x12\x14interlock.adapter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a interlock/adapter/v1/lease.proto\x1a\"interlock/adapter/v1/preview.proto\x1a interlock/tools/v1/options.proto\"\xa7\x01\n" +
+	"\"interlock/adapter/v1/adapter.proto\x12\x14interlock.adapter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a interlock/adapter/v1/lease.proto\x1a\"interlock/adapter/v1/preview.proto\x1a interlock/tools/v1/options.proto\"\xbb\x01\n" +
 	"\x04Call\x12\x1c\n" +
 	"\tcomponent\x18\x01 \x01(\tR\tcomponent\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1b\n" +
@@ -938,7 +1062,8 @@ const file_interlock_adapter_v1_adapter_proto_rawDesc = "" +
 	"\x05scope\x18\x04 \x03(\tR\x05scope\x12\x1d\n" +
 	"\n" +
 	"read_scope\x18\x05 \x03(\tR\treadScope\x12\x1b\n" +
-	"\taction_id\x18\x06 \x01(\tR\bactionId\"Z\n" +
+	"\taction_id\x18\x06 \x01(\tR\bactionId\x12\x12\n" +
+	"\x04undo\x18\a \x01(\bR\x04undo\"Z\n" +
 	"\aFailure\x125\n" +
 	"\x04kind\x18\x01 \x01(\x0e2!.interlock.adapter.v1.FailureKindR\x04kind\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\"\x11\n" +
@@ -958,7 +1083,15 @@ const file_interlock_adapter_v1_adapter_proto_rawDesc = "" +
 	"\tComponent\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x123\n" +
 	"\x15credential_references\x18\x02 \x03(\tR\x14credentialReferences\x123\n" +
-	"\x06leases\x18\x03 \x03(\v2\x1b.interlock.adapter.v1.LeaseR\x06leases\"=\n" +
+	"\x06leases\x18\x03 \x03(\v2\x1b.interlock.adapter.v1.LeaseR\x06leases\"@\n" +
+	"\x0eResolveRequest\x12.\n" +
+	"\x04call\x18\x01 \x01(\v2\x1a.interlock.adapter.v1.CallR\x04call\"\x87\x01\n" +
+	"\x0fResolveResponse\x127\n" +
+	"\afailure\x18\x01 \x01(\v2\x1d.interlock.adapter.v1.FailureR\afailure\x12\x1b\n" +
+	"\targs_json\x18\x02 \x01(\tR\bargsJson\x12\x1e\n" +
+	"\n" +
+	"namespaces\x18\x03 \x03(\tR\n" +
+	"namespaces\"=\n" +
 	"\vReadRequest\x12.\n" +
 	"\x04call\x18\x01 \x01(\v2\x1a.interlock.adapter.v1.CallR\x04call\"\xa2\x01\n" +
 	"\fReadResponse\x127\n" +
@@ -986,7 +1119,7 @@ const file_interlock_adapter_v1_adapter_proto_rawDesc = "" +
 	"\vbefore_json\x18\x02 \x01(\tR\n" +
 	"beforeJson\x12\x1f\n" +
 	"\vresult_json\x18\x03 \x01(\tR\n" +
-	"resultJson\"\xb9\x01\n" +
+	"resultJson\"\xd4\x01\n" +
 	"\x0fObserveResponse\x127\n" +
 	"\afailure\x18\x01 \x01(\v2\x1d.interlock.adapter.v1.FailureR\afailure\x12\x1d\n" +
 	"\n" +
@@ -994,7 +1127,8 @@ const file_interlock_adapter_v1_adapter_proto_rawDesc = "" +
 	"\n" +
 	"converging\x18\x03 \x01(\tR\n" +
 	"converging\x12.\n" +
-	"\x04undo\x18\x04 \x01(\v2\x1a.interlock.adapter.v1.UndoR\x04undo*\xa8\x02\n" +
+	"\x04undo\x18\x04 \x01(\v2\x1a.interlock.adapter.v1.UndoR\x04undo\x12\x19\n" +
+	"\bgiven_up\x18\x05 \x01(\bR\agivenUp*\xa8\x02\n" +
 	"\vFailureKind\x12\x1c\n" +
 	"\x18FAILURE_KIND_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15FAILURE_KIND_REJECTED\x10\x01\x12\x1c\n" +
@@ -1009,9 +1143,10 @@ const file_interlock_adapter_v1_adapter_proto_rawDesc = "" +
 	"\x18APPLY_STATUS_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14APPLY_STATUS_APPLIED\x10\x01\x12\x1c\n" +
 	"\x18APPLY_STATUS_NOT_APPLIED\x10\x02\x12\x18\n" +
-	"\x14APPLY_STATUS_UNKNOWN\x10\x032\xbc\x03\n" +
+	"\x14APPLY_STATUS_UNKNOWN\x10\x032\x94\x04\n" +
 	"\x0eAdapterService\x12Y\n" +
-	"\bDescribe\x12%.interlock.adapter.v1.DescribeRequest\x1a&.interlock.adapter.v1.DescribeResponse\x12M\n" +
+	"\bDescribe\x12%.interlock.adapter.v1.DescribeRequest\x1a&.interlock.adapter.v1.DescribeResponse\x12V\n" +
+	"\aResolve\x12$.interlock.adapter.v1.ResolveRequest\x1a%.interlock.adapter.v1.ResolveResponse\x12M\n" +
 	"\x04Read\x12!.interlock.adapter.v1.ReadRequest\x1a\".interlock.adapter.v1.ReadResponse\x12V\n" +
 	"\aPreview\x12$.interlock.adapter.v1.PreviewRequest\x1a%.interlock.adapter.v1.PreviewResponse\x12P\n" +
 	"\x05Apply\x12\".interlock.adapter.v1.ApplyRequest\x1a#.interlock.adapter.v1.ApplyResponse\x12V\n" +
@@ -1030,7 +1165,7 @@ func file_interlock_adapter_v1_adapter_proto_rawDescGZIP() []byte {
 }
 
 var file_interlock_adapter_v1_adapter_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_interlock_adapter_v1_adapter_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_interlock_adapter_v1_adapter_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_interlock_adapter_v1_adapter_proto_goTypes = []any{
 	(FailureKind)(0),              // 0: interlock.adapter.v1.FailureKind
 	(ApplyStatus)(0),              // 1: interlock.adapter.v1.ApplyStatus
@@ -1039,54 +1174,60 @@ var file_interlock_adapter_v1_adapter_proto_goTypes = []any{
 	(*DescribeRequest)(nil),       // 4: interlock.adapter.v1.DescribeRequest
 	(*DescribeResponse)(nil),      // 5: interlock.adapter.v1.DescribeResponse
 	(*Component)(nil),             // 6: interlock.adapter.v1.Component
-	(*ReadRequest)(nil),           // 7: interlock.adapter.v1.ReadRequest
-	(*ReadResponse)(nil),          // 8: interlock.adapter.v1.ReadResponse
-	(*PreviewRequest)(nil),        // 9: interlock.adapter.v1.PreviewRequest
-	(*PreviewResponse)(nil),       // 10: interlock.adapter.v1.PreviewResponse
-	(*ApplyRequest)(nil),          // 11: interlock.adapter.v1.ApplyRequest
-	(*ApplyResponse)(nil),         // 12: interlock.adapter.v1.ApplyResponse
-	(*ObserveRequest)(nil),        // 13: interlock.adapter.v1.ObserveRequest
-	(*ObserveResponse)(nil),       // 14: interlock.adapter.v1.ObserveResponse
-	nil,                           // 15: interlock.adapter.v1.DescribeResponse.ToolsEntry
-	(*Lease)(nil),                 // 16: interlock.adapter.v1.Lease
-	(*Preview)(nil),               // 17: interlock.adapter.v1.Preview
-	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
-	(*Undo)(nil),                  // 19: interlock.adapter.v1.Undo
-	(v1.Effect)(0),                // 20: interlock.tools.v1.Effect
+	(*ResolveRequest)(nil),        // 7: interlock.adapter.v1.ResolveRequest
+	(*ResolveResponse)(nil),       // 8: interlock.adapter.v1.ResolveResponse
+	(*ReadRequest)(nil),           // 9: interlock.adapter.v1.ReadRequest
+	(*ReadResponse)(nil),          // 10: interlock.adapter.v1.ReadResponse
+	(*PreviewRequest)(nil),        // 11: interlock.adapter.v1.PreviewRequest
+	(*PreviewResponse)(nil),       // 12: interlock.adapter.v1.PreviewResponse
+	(*ApplyRequest)(nil),          // 13: interlock.adapter.v1.ApplyRequest
+	(*ApplyResponse)(nil),         // 14: interlock.adapter.v1.ApplyResponse
+	(*ObserveRequest)(nil),        // 15: interlock.adapter.v1.ObserveRequest
+	(*ObserveResponse)(nil),       // 16: interlock.adapter.v1.ObserveResponse
+	nil,                           // 17: interlock.adapter.v1.DescribeResponse.ToolsEntry
+	(*Lease)(nil),                 // 18: interlock.adapter.v1.Lease
+	(*Preview)(nil),               // 19: interlock.adapter.v1.Preview
+	(*timestamppb.Timestamp)(nil), // 20: google.protobuf.Timestamp
+	(*Undo)(nil),                  // 21: interlock.adapter.v1.Undo
+	(v1.Effect)(0),                // 22: interlock.tools.v1.Effect
 }
 var file_interlock_adapter_v1_adapter_proto_depIdxs = []int32{
 	0,  // 0: interlock.adapter.v1.Failure.kind:type_name -> interlock.adapter.v1.FailureKind
-	15, // 1: interlock.adapter.v1.DescribeResponse.tools:type_name -> interlock.adapter.v1.DescribeResponse.ToolsEntry
+	17, // 1: interlock.adapter.v1.DescribeResponse.tools:type_name -> interlock.adapter.v1.DescribeResponse.ToolsEntry
 	6,  // 2: interlock.adapter.v1.DescribeResponse.components:type_name -> interlock.adapter.v1.Component
-	16, // 3: interlock.adapter.v1.Component.leases:type_name -> interlock.adapter.v1.Lease
-	2,  // 4: interlock.adapter.v1.ReadRequest.call:type_name -> interlock.adapter.v1.Call
-	3,  // 5: interlock.adapter.v1.ReadResponse.failure:type_name -> interlock.adapter.v1.Failure
-	2,  // 6: interlock.adapter.v1.PreviewRequest.call:type_name -> interlock.adapter.v1.Call
-	3,  // 7: interlock.adapter.v1.PreviewResponse.failure:type_name -> interlock.adapter.v1.Failure
-	17, // 8: interlock.adapter.v1.PreviewResponse.preview:type_name -> interlock.adapter.v1.Preview
-	2,  // 9: interlock.adapter.v1.ApplyRequest.call:type_name -> interlock.adapter.v1.Call
-	18, // 10: interlock.adapter.v1.ApplyRequest.deadline:type_name -> google.protobuf.Timestamp
-	1,  // 11: interlock.adapter.v1.ApplyResponse.status:type_name -> interlock.adapter.v1.ApplyStatus
-	3,  // 12: interlock.adapter.v1.ApplyResponse.failure:type_name -> interlock.adapter.v1.Failure
-	2,  // 13: interlock.adapter.v1.ObserveRequest.call:type_name -> interlock.adapter.v1.Call
-	3,  // 14: interlock.adapter.v1.ObserveResponse.failure:type_name -> interlock.adapter.v1.Failure
-	19, // 15: interlock.adapter.v1.ObserveResponse.undo:type_name -> interlock.adapter.v1.Undo
-	20, // 16: interlock.adapter.v1.DescribeResponse.ToolsEntry.value:type_name -> interlock.tools.v1.Effect
-	4,  // 17: interlock.adapter.v1.AdapterService.Describe:input_type -> interlock.adapter.v1.DescribeRequest
-	7,  // 18: interlock.adapter.v1.AdapterService.Read:input_type -> interlock.adapter.v1.ReadRequest
-	9,  // 19: interlock.adapter.v1.AdapterService.Preview:input_type -> interlock.adapter.v1.PreviewRequest
-	11, // 20: interlock.adapter.v1.AdapterService.Apply:input_type -> interlock.adapter.v1.ApplyRequest
-	13, // 21: interlock.adapter.v1.AdapterService.Observe:input_type -> interlock.adapter.v1.ObserveRequest
-	5,  // 22: interlock.adapter.v1.AdapterService.Describe:output_type -> interlock.adapter.v1.DescribeResponse
-	8,  // 23: interlock.adapter.v1.AdapterService.Read:output_type -> interlock.adapter.v1.ReadResponse
-	10, // 24: interlock.adapter.v1.AdapterService.Preview:output_type -> interlock.adapter.v1.PreviewResponse
-	12, // 25: interlock.adapter.v1.AdapterService.Apply:output_type -> interlock.adapter.v1.ApplyResponse
-	14, // 26: interlock.adapter.v1.AdapterService.Observe:output_type -> interlock.adapter.v1.ObserveResponse
-	22, // [22:27] is the sub-list for method output_type
-	17, // [17:22] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	18, // 3: interlock.adapter.v1.Component.leases:type_name -> interlock.adapter.v1.Lease
+	2,  // 4: interlock.adapter.v1.ResolveRequest.call:type_name -> interlock.adapter.v1.Call
+	3,  // 5: interlock.adapter.v1.ResolveResponse.failure:type_name -> interlock.adapter.v1.Failure
+	2,  // 6: interlock.adapter.v1.ReadRequest.call:type_name -> interlock.adapter.v1.Call
+	3,  // 7: interlock.adapter.v1.ReadResponse.failure:type_name -> interlock.adapter.v1.Failure
+	2,  // 8: interlock.adapter.v1.PreviewRequest.call:type_name -> interlock.adapter.v1.Call
+	3,  // 9: interlock.adapter.v1.PreviewResponse.failure:type_name -> interlock.adapter.v1.Failure
+	19, // 10: interlock.adapter.v1.PreviewResponse.preview:type_name -> interlock.adapter.v1.Preview
+	2,  // 11: interlock.adapter.v1.ApplyRequest.call:type_name -> interlock.adapter.v1.Call
+	20, // 12: interlock.adapter.v1.ApplyRequest.deadline:type_name -> google.protobuf.Timestamp
+	1,  // 13: interlock.adapter.v1.ApplyResponse.status:type_name -> interlock.adapter.v1.ApplyStatus
+	3,  // 14: interlock.adapter.v1.ApplyResponse.failure:type_name -> interlock.adapter.v1.Failure
+	2,  // 15: interlock.adapter.v1.ObserveRequest.call:type_name -> interlock.adapter.v1.Call
+	3,  // 16: interlock.adapter.v1.ObserveResponse.failure:type_name -> interlock.adapter.v1.Failure
+	21, // 17: interlock.adapter.v1.ObserveResponse.undo:type_name -> interlock.adapter.v1.Undo
+	22, // 18: interlock.adapter.v1.DescribeResponse.ToolsEntry.value:type_name -> interlock.tools.v1.Effect
+	4,  // 19: interlock.adapter.v1.AdapterService.Describe:input_type -> interlock.adapter.v1.DescribeRequest
+	7,  // 20: interlock.adapter.v1.AdapterService.Resolve:input_type -> interlock.adapter.v1.ResolveRequest
+	9,  // 21: interlock.adapter.v1.AdapterService.Read:input_type -> interlock.adapter.v1.ReadRequest
+	11, // 22: interlock.adapter.v1.AdapterService.Preview:input_type -> interlock.adapter.v1.PreviewRequest
+	13, // 23: interlock.adapter.v1.AdapterService.Apply:input_type -> interlock.adapter.v1.ApplyRequest
+	15, // 24: interlock.adapter.v1.AdapterService.Observe:input_type -> interlock.adapter.v1.ObserveRequest
+	5,  // 25: interlock.adapter.v1.AdapterService.Describe:output_type -> interlock.adapter.v1.DescribeResponse
+	8,  // 26: interlock.adapter.v1.AdapterService.Resolve:output_type -> interlock.adapter.v1.ResolveResponse
+	10, // 27: interlock.adapter.v1.AdapterService.Read:output_type -> interlock.adapter.v1.ReadResponse
+	12, // 28: interlock.adapter.v1.AdapterService.Preview:output_type -> interlock.adapter.v1.PreviewResponse
+	14, // 29: interlock.adapter.v1.AdapterService.Apply:output_type -> interlock.adapter.v1.ApplyResponse
+	16, // 30: interlock.adapter.v1.AdapterService.Observe:output_type -> interlock.adapter.v1.ObserveResponse
+	25, // [25:31] is the sub-list for method output_type
+	19, // [19:25] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_interlock_adapter_v1_adapter_proto_init() }
@@ -1102,7 +1243,7 @@ func file_interlock_adapter_v1_adapter_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_adapter_v1_adapter_proto_rawDesc), len(file_interlock_adapter_v1_adapter_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   14,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

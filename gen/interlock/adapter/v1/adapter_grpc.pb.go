@@ -20,6 +20,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	AdapterService_Describe_FullMethodName = "/interlock.adapter.v1.AdapterService/Describe"
+	AdapterService_Resolve_FullMethodName  = "/interlock.adapter.v1.AdapterService/Resolve"
 	AdapterService_Read_FullMethodName     = "/interlock.adapter.v1.AdapterService/Read"
 	AdapterService_Preview_FullMethodName  = "/interlock.adapter.v1.AdapterService/Preview"
 	AdapterService_Apply_FullMethodName    = "/interlock.adapter.v1.AdapterService/Apply"
@@ -33,6 +34,8 @@ const (
 // Served by each adapter, to the gate's certificate alone.
 type AdapterServiceClient interface {
 	Describe(ctx context.Context, in *DescribeRequest, opts ...grpc.CallOption) (*DescribeResponse, error)
+	// Spells out the arguments of a tool that is marked resolved. It reads no managed object.
+	Resolve(ctx context.Context, in *ResolveRequest, opts ...grpc.CallOption) (*ResolveResponse, error)
 	// Runs a Read tool, and no other.
 	Read(ctx context.Context, in *ReadRequest, opts ...grpc.CallOption) (*ReadResponse, error)
 	// Works out a change. It has no side effect.
@@ -56,6 +59,16 @@ func (c *adapterServiceClient) Describe(ctx context.Context, in *DescribeRequest
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(DescribeResponse)
 	err := c.cc.Invoke(ctx, AdapterService_Describe_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adapterServiceClient) Resolve(ctx context.Context, in *ResolveRequest, opts ...grpc.CallOption) (*ResolveResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ResolveResponse)
+	err := c.cc.Invoke(ctx, AdapterService_Resolve_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +122,8 @@ func (c *adapterServiceClient) Observe(ctx context.Context, in *ObserveRequest, 
 // Served by each adapter, to the gate's certificate alone.
 type AdapterServiceServer interface {
 	Describe(context.Context, *DescribeRequest) (*DescribeResponse, error)
+	// Spells out the arguments of a tool that is marked resolved. It reads no managed object.
+	Resolve(context.Context, *ResolveRequest) (*ResolveResponse, error)
 	// Runs a Read tool, and no other.
 	Read(context.Context, *ReadRequest) (*ReadResponse, error)
 	// Works out a change. It has no side effect.
@@ -129,6 +144,9 @@ type UnimplementedAdapterServiceServer struct{}
 
 func (UnimplementedAdapterServiceServer) Describe(context.Context, *DescribeRequest) (*DescribeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Describe not implemented")
+}
+func (UnimplementedAdapterServiceServer) Resolve(context.Context, *ResolveRequest) (*ResolveResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Resolve not implemented")
 }
 func (UnimplementedAdapterServiceServer) Read(context.Context, *ReadRequest) (*ReadResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Read not implemented")
@@ -176,6 +194,24 @@ func _AdapterService_Describe_Handler(srv interface{}, ctx context.Context, dec 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(AdapterServiceServer).Describe(ctx, req.(*DescribeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdapterService_Resolve_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResolveRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdapterServiceServer).Resolve(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdapterService_Resolve_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdapterServiceServer).Resolve(ctx, req.(*ResolveRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -262,6 +298,10 @@ var AdapterService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Describe",
 			Handler:    _AdapterService_Describe_Handler,
+		},
+		{
+			MethodName: "Resolve",
+			Handler:    _AdapterService_Resolve_Handler,
 		},
 		{
 			MethodName: "Read",

@@ -167,7 +167,9 @@ type Target struct {
 	Kind string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
 	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
 	// The arguments with which the tool's shown_by tool would read this target.
-	ReadArgsJson  string `protobuf:"bytes,4,opt,name=read_args_json,json=readArgsJson,proto3" json:"read_args_json,omitempty"`
+	ReadArgsJson string `protobuf:"bytes,4,opt,name=read_args_json,json=readArgsJson,proto3" json:"read_args_json,omitempty"`
+	// What later rules see as its first_before, where the whole state is too much.
+	BeforeJson    string `protobuf:"bytes,5,opt,name=before_json,json=beforeJson,proto3" json:"before_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -226,6 +228,13 @@ func (x *Target) GetName() string {
 func (x *Target) GetReadArgsJson() string {
 	if x != nil {
 		return x.ReadArgsJson
+	}
+	return ""
+}
+
+func (x *Target) GetBeforeJson() string {
+	if x != nil {
+		return x.BeforeJson
 	}
 	return ""
 }
@@ -312,12 +321,14 @@ const file_interlock_adapter_v1_preview_proto_rawDesc = "" +
 	"\aclasses\x18\t \x03(\x0e2!.interlock.tools.v1.ApprovalClassR\aclasses\x12\"\n" +
 	"\firreversible\x18\n" +
 	" \x01(\bR\firreversible\x12\x1a\n" +
-	"\bundoable\x18\v \x01(\bR\bundoable\"t\n" +
+	"\bundoable\x18\v \x01(\bR\bundoable\"\x95\x01\n" +
 	"\x06Target\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12$\n" +
-	"\x0eread_args_json\x18\x04 \x01(\tR\freadArgsJson\"Z\n" +
+	"\x0eread_args_json\x18\x04 \x01(\tR\freadArgsJson\x12\x1f\n" +
+	"\vbefore_json\x18\x05 \x01(\tR\n" +
+	"beforeJson\"Z\n" +
 	"\x04Undo\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x1b\n" +
 	"\targs_json\x18\x02 \x01(\tR\bargsJson\x12!\n" +

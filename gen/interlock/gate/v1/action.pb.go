@@ -937,7 +937,9 @@ type StepResult struct {
 	Summary  string `protobuf:"bytes,5,opt,name=summary,proto3" json:"summary,omitempty"`
 	Effect   Effect `protobuf:"varint,6,opt,name=effect,proto3,enum=interlock.gate.v1.Effect" json:"effect,omitempty"`
 	// What the system answered to a change, if that is at most 1 KiB.
-	ResultJson    string `protobuf:"bytes,7,opt,name=result_json,json=resultJson,proto3" json:"result_json,omitempty"`
+	ResultJson string `protobuf:"bytes,7,opt,name=result_json,json=resultJson,proto3" json:"result_json,omitempty"`
+	// Its receipt has an undo.
+	Undoable      bool `protobuf:"varint,8,opt,name=undoable,proto3" json:"undoable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1019,6 +1021,13 @@ func (x *StepResult) GetResultJson() string {
 		return x.ResultJson
 	}
 	return ""
+}
+
+func (x *StepResult) GetUndoable() bool {
+	if x != nil {
+		return x.Undoable
+	}
+	return false
 }
 
 // One person's yes to an action's digest.
@@ -1415,7 +1424,7 @@ const file_interlock_gate_v1_action_proto_rawDesc = "" +
 	"\x05named\x18\x01 \x01(\v2\x1d.interlock.gate.v1.IntentStepR\x05named\x12\x1b\n" +
 	"\targs_json\x18\x02 \x01(\tR\bargsJson\x12/\n" +
 	"\x03run\x18\x03 \x01(\v2\x1d.interlock.gate.v1.StepResultR\x03run\x121\n" +
-	"\x04undo\x18\x04 \x01(\v2\x1d.interlock.gate.v1.StepResultR\x04undo\"\x94\x02\n" +
+	"\x04undo\x18\x04 \x01(\v2\x1d.interlock.gate.v1.StepResultR\x04undo\"\xb0\x02\n" +
 	"\n" +
 	"StepResult\x124\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x1a.interlock.gate.v1.OutcomeR\aoutcome\x12+\n" +
@@ -1425,7 +1434,8 @@ const file_interlock_gate_v1_action_proto_rawDesc = "" +
 	"\asummary\x18\x05 \x01(\tR\asummary\x121\n" +
 	"\x06effect\x18\x06 \x01(\x0e2\x19.interlock.gate.v1.EffectR\x06effect\x12\x1f\n" +
 	"\vresult_json\x18\a \x01(\tR\n" +
-	"resultJson\"\xa7\x01\n" +
+	"resultJson\x12\x1a\n" +
+	"\bundoable\x18\b \x01(\bR\bundoable\"\xa7\x01\n" +
 	"\bApproval\x12\x1a\n" +
 	"\bapprover\x18\x01 \x01(\tR\bapprover\x12\x19\n" +
 	"\btoken_id\x18\x02 \x01(\tR\atokenId\x12.\n" +

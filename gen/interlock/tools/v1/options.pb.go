@@ -169,7 +169,10 @@ type Tool struct {
 	State string `protobuf:"bytes,6,opt,name=state,proto3" json:"state,omitempty"`
 	// Mutate only: the message, in the same file, that gives the shape of a
 	// preview's facts.
-	Facts         string `protobuf:"bytes,7,opt,name=facts,proto3" json:"facts,omitempty"`
+	Facts string `protobuf:"bytes,7,opt,name=facts,proto3" json:"facts,omitempty"`
+	// Its arguments have short forms and defaults, which the adapter spells out
+	// before any rule sees them.
+	Resolved      bool `protobuf:"varint,8,opt,name=resolved,proto3" json:"resolved,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -251,6 +254,13 @@ func (x *Tool) GetFacts() string {
 		return x.Facts
 	}
 	return ""
+}
+
+func (x *Tool) GetResolved() bool {
+	if x != nil {
+		return x.Resolved
+	}
+	return false
 }
 
 // Any JSON value. In arguments and state it stands as that value itself, with
@@ -340,7 +350,7 @@ var File_interlock_tools_v1_options_proto protoreflect.FileDescriptor
 
 const file_interlock_tools_v1_options_proto_rawDesc = "" +
 	"\n" +
-	" interlock/tools/v1/options.proto\x12\x12interlock.tools.v1\x1a google/protobuf/descriptor.proto\"\x81\x02\n" +
+	" interlock/tools/v1/options.proto\x12\x12interlock.tools.v1\x1a google/protobuf/descriptor.proto\"\x9d\x02\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x122\n" +
 	"\x06effect\x18\x02 \x01(\x0e2\x1a.interlock.tools.v1.EffectR\x06effect\x12H\n" +
@@ -348,7 +358,8 @@ const file_interlock_tools_v1_options_proto_rawDesc = "" +
 	"\vdescription\x18\x04 \x01(\tR\vdescription\x12\x19\n" +
 	"\bshown_by\x18\x05 \x01(\tR\ashownBy\x12\x14\n" +
 	"\x05state\x18\x06 \x01(\tR\x05state\x12\x14\n" +
-	"\x05facts\x18\a \x01(\tR\x05facts\"\x1a\n" +
+	"\x05facts\x18\a \x01(\tR\x05facts\x12\x1a\n" +
+	"\bresolved\x18\b \x01(\bR\bresolved\"\x1a\n" +
 	"\x04JSON\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text*D\n" +
 	"\x06Effect\x12\x16\n" +

@@ -61,6 +61,8 @@ type Access struct {
 	Component, Tool, ArgsJSON string
 	// Namespaces are those that the access is known to touch.
 	Namespaces []string
+	// Undo means that the arguments come from a receipt.
+	Undo bool
 }
 
 func (a Access) as(effect tool.Effect) halt.Call {
@@ -86,7 +88,7 @@ func (a *Accessor) admit(ctx context.Context, access Access, effect tool.Effect)
 	if !granted || !component.GetPromoted() {
 		return nil, nil, notGranted(access)
 	}
-	call := &adapterv1.Call{Component: access.Component, Tool: row.Name, ArgsJson: access.ArgsJSON, Scope: scope}
+	call := &adapterv1.Call{Component: access.Component, Tool: row.Name, ArgsJson: access.ArgsJSON, Scope: scope, Undo: access.Undo}
 	if shownBy, ok := table.Lookup(row.ShownBy); ok {
 		call.ReadScope = grants.Scope(access.Who, access.Component, shownBy)
 	}
@@ -106,6 +108,15 @@ func notGranted(access Access) error {
 func (a *Accessor) Check(ctx context.Context, access Access, effect tool.Effect) error {
 	_, _, err := a.admit(ctx, access, effect)
 	return err
+}
+
+// Resolve has the adapter spell out a call's arguments.
+func (a *Accessor) Resolve(ctx context.Context, access Access, effect tool.Effect) (*adapterv1.ResolveResponse, error) {
+	l, call, err := a.admit(ctx, access, effect)
+	if err != nil {
+		return nil, err
+	}
+	return ask(ctx, a.timeout, service+"Resolve", l.client.Resolve, &adapterv1.ResolveRequest{Call: call})
 }
 
 // Read runs a Read tool. Its record is written while the adapter works, and the
@@ -154,7 +165,7 @@ func (a *Accessor) Observe(ctx context.Context, action *gatev1.Action, resultJSO
 		return nil, unusable(err)
 	}
 	reply, err := ask(ctx, a.timeout, service+"Observe", l.client.Observe, &adapterv1.ObserveRequest{
-		Call:       &adapterv1.Call{Component: action.GetComponent(), Tool: action.GetTool(), ArgsJson: action.GetArgsJson(), ActionId: action.GetId()},
+		Call:       &adapterv1.Call{Component: action.GetComponent(), Tool: action.GetTool(), ArgsJson: action.GetArgsJson(), ActionId: action.GetId(), Undo: action.GetUndoOf() != ""},
 		BeforeJson: action.GetPreview().GetBeforeJson(),
 		ResultJson: resultJSON,
 	})

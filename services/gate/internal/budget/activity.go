@@ -2,10 +2,19 @@ package budget
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/interlock/interlock/services/gate/internal/policy"
 )
+
+// Turn makes a principal's changes on this replica look back one at a time. Side
+// by side, all but one would be judged again for having missed the others.
+func (m *Meter) Turn(principal string) (end func()) {
+	turn := &m.account(principal).turn
+	turn.Lock()
+	return sync.OnceFunc(turn.Unlock)
+}
 
 // Activity returns what a principal did in its budget's window. Its targets cost
 // a look-up for each change that was the first to touch one.
@@ -15,6 +24,7 @@ func (m *Meter) Activity(ctx context.Context, principal string, b policy.Budget,
 		return activity, err
 	}
 	activity.BytesRead = m.account(principal).unstored.Load()
+	activity.Actions = map[string]bool{}
 	changes := map[key]int64{}
 	var firsts []string
 	for _, each := range spent {
@@ -22,6 +32,7 @@ func (m *Meter) Activity(ctx context.Context, principal string, b policy.Budget,
 			continue
 		}
 		activity.Mutations++
+		activity.Actions[each.ActionID] = true
 		known := len(changes)
 		for k := range keysIn(each.Targets) {
 			changes[k]++

@@ -17,6 +17,9 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
 
+// ErrUnseen reports that the principal made another change after the rules looked back.
+var ErrUnseen = refusal.New(gatev1.Code_CODE_RATE_LIMITED, "too many of your changes are being judged at once; try again in a moment")
+
 // key stands for a target. The store keeps nothing more of it, so a purge leaves no name behind.
 type key [8]byte
 
@@ -57,14 +60,20 @@ func LimitsChanges(b policy.Budget) bool {
 }
 
 // Charge returns what an action's dispatch spends, or nil if nothing counts that.
-func Charge(b policy.Budget, action *gatev1.Action) *store.Charge {
+// Where rules looked back, seen holds the changes that they saw, and one more is [ErrUnseen].
+func Charge(b policy.Budget, action *gatev1.Action, seen map[string]bool) *store.Charge {
 	if !LimitsChanges(b) && !b.Watched {
 		return nil
 	}
 	now, want := time.Now(), Wanting(1, action.GetComponent(), action.GetPreview())
 	return &store.Charge{
 		Spent: store.Spent{Time: now, ActionID: action.GetId(), Targets: want.targets}, Since: now.Add(-b.Window),
-		Fits: func(spent []store.Spent) error { return Fits(b, spent, want, now) },
+		Fits: func(spent []store.Spent) error {
+			if seen != nil && slices.ContainsFunc(spent, func(s store.Spent) bool { return s.ActionID != "" && !seen[s.ActionID] && now.Sub(s.Time) < b.Window }) {
+				return ErrUnseen
+			}
+			return Fits(b, spent, want, now)
+		},
 	}
 }
 

@@ -35,6 +35,7 @@ type account struct {
 	window   atomic.Int64
 	heard    atomic.Pointer[storedBytes]
 	calls    atomic.Pointer[rate.Limiter]
+	turn     sync.Mutex
 }
 
 type storedBytes struct {

@@ -80,8 +80,8 @@ func addFilterFlags(command *cobra.Command, filter *adminv1.AuditFilter) {
 	flags.StringVar(&filter.Outcome, "outcome", "", "only with this outcome, such as REFUSED")
 	flags.StringVar(&filter.ActionId, "action", "", "only of this action")
 	flags.StringVar(&filter.Target, "target", "", "only changes to this NAMESPACE:NAME, namespace or name, and reads with it as an argument")
-	flags.Var(moment{&filter.Since}, "since", "only from then on: "+momentForms)
-	flags.Var(moment{&filter.Until}, "until", "only before then")
+	flags.Var(momentFlag{&filter.Since}, "since", "only from then on: "+momentForms)
+	flags.Var(momentFlag{&filter.Until}, "until", "only before then")
 	command.PreRun = func(*cobra.Command, []string) {
 		filter.Outcome = strings.TrimPrefix(strings.ToUpper(filter.GetOutcome()), "OUTCOME_")
 	}

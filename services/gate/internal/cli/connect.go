@@ -20,6 +20,8 @@ type newComponent struct {
 	dir        string
 	credential adapterconfig.Credential
 	readers    []string
+	// namespaces are those that the readers get. Left out: all.
+	namespaces []string
 }
 
 func (n *newComponent) addFlags(command *cobra.Command, credential string) *cobra.Command {
@@ -42,7 +44,7 @@ func (a *app) connect(command *cobra.Command, system string, n *newComponent) er
 	if n.hasCredential() {
 		n.Credentials.Read = &n.credential
 	}
-	found, err := install.Dir(n.dir).Connect(command.Context(), system, n.Component, n.readers)
+	found, err := install.Dir(n.dir).Connect(command.Context(), system, n.Component, install.Readers{Subjects: n.readers, Namespaces: n.namespaces})
 	if err != nil {
 		return err
 	}
@@ -64,7 +66,7 @@ func makeAbsolute(paths ...*string) (err error) {
 }
 
 func (a *app) connectCommand() *cobra.Command {
-	return group("connect", "Add one of your own systems to an install, read-only", a.connectGitCommand(), a.connectPostgresCommand())
+	return group("connect", "Add one of your own systems to an install, read-only", a.connectGitCommand(), a.connectPostgresCommand(), a.connectKubernetesCommand())
 }
 
 func (a *app) connectGitCommand() *cobra.Command {

@@ -37,7 +37,7 @@ func (a *app) purgeCommand() *cobra.Command {
 			request.Scope = &adminv1.PurgeRequest_Cursor{Cursor: part.GetCursor()}
 		}
 	})
-	command.Flags().Var(moment{&before}, "before", "all evidence from before: "+momentForms)
+	command.Flags().Var(momentFlag{&before}, "before", "all evidence from before: "+momentForms)
 	command.Flags().StringVar(&action, "action", "", "the evidence of this action")
 	command.Flags().StringVar(&reason, "reason", "", "why, for the log (required)")
 	command.MarkFlagsOneRequired("before", "action")
@@ -63,7 +63,7 @@ func (a *app) archiveCommand() *cobra.Command {
 		},
 	}
 	addDirFlag(command, &dir)
-	command.Flags().Var(moment{&before}, "before", momentForms)
+	command.Flags().Var(momentFlag{&before}, "before", momentForms)
 	cobra.CheckErr(command.MarkFlagRequired("before"))
 	return command
 }

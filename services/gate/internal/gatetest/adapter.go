@@ -94,6 +94,10 @@ func (t tap) Describe(ctx context.Context, in *adapterv1.DescribeRequest) (*adap
 	return either(t.count("Describe").Describe, t.Real.Describe)(ctx, in)
 }
 
+func (t tap) Resolve(ctx context.Context, in *adapterv1.ResolveRequest) (*adapterv1.ResolveResponse, error) {
+	return t.Real.Resolve(ctx, in)
+}
+
 func (t tap) Read(ctx context.Context, in *adapterv1.ReadRequest) (*adapterv1.ReadResponse, error) {
 	return either(t.count("Read").Read, t.Real.Read)(ctx, in)
 }

@@ -13,10 +13,13 @@ import (
 	"github.com/interlock/interlock/internal/adapterconfig"
 )
 
+// Readers are who may read a new component, and where. No namespaces stands for all.
+type Readers struct{ Subjects, Namespaces []string }
+
 // Connect adds a component that the given subjects may read and nobody may
 // change. It tests the component and the new policy before it changes
 // anything, and returns what the test found.
-func (d Dir) Connect(ctx context.Context, system string, component adapterconfig.Component, readers []string) (string, error) {
+func (d Dir) Connect(ctx context.Context, system string, component adapterconfig.Component, readers Readers) (string, error) {
 	c, err := d.Config()
 	if err != nil {
 		return "", err

@@ -17,13 +17,16 @@ import (
 )
 
 // withReadGrant returns data.yaml with a read-only zone, a role and a binding for a component.
-func withReadGrant(ctx context.Context, folder policy.Folder, system, name string, readers []string) ([]byte, error) {
+func withReadGrant(ctx context.Context, folder policy.Folder, system, name string, readers Readers) ([]byte, error) {
 	files, bundle, err := folder.Load(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if zone := bundle.Zone(name).Name; zone != "" {
 		return nil, fmt.Errorf("the policy already lists %s in zone %s, and would give it that zone's grants; choose another name", name, zone)
+	}
+	if readers.Namespaces == nil {
+		readers.Namespaces = []string{"*"}
 	}
 	var tools []string
 	for _, row := range table.Rows() {
@@ -34,8 +37,8 @@ func withReadGrant(ctx context.Context, folder policy.Folder, system, name strin
 	text, zone, role := string(files.GetFiles()["data.yaml"]), scalar(name), scalar(name+"-reader")
 	for _, addition := range []entry{
 		{"zones", name, fmt.Sprintf("%s: {components: [%[1]s], allow: [read]}", zone)},
-		{"roles", name + "-reader", fmt.Sprintf(`%s: {zones: [%s], tools: [%s], namespaces: ["*"]}`, role, zone, strings.Join(tools, ", "))},
-		{"bindings", "", fmt.Sprintf("- {role: %s, subjects: %s}", role, quotedList(readers))},
+		{"roles", name + "-reader", fmt.Sprintf(`%s: {zones: [%s], tools: [%s], namespaces: %s}`, role, zone, strings.Join(tools, ", "), quotedList(readers.Namespaces))},
+		{"bindings", "", fmt.Sprintf("- {role: %s, subjects: %s}", role, quotedList(readers.Subjects))},
 	} {
 		if text, err = addEntry(filepath.Join(folder.Path, "data.yaml"), text, addition); err != nil {
 			return nil, err

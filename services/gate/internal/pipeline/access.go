@@ -31,12 +31,13 @@ func (k *Kernel) read(ctx context.Context, p *proposal) error {
 }
 
 func (k *Kernel) dispatch(ctx context.Context, p *proposal) (err error) {
+	defer p.yieldTurn()
 	action := p.action
 	ledger.Move(action, ledger.Executing)
 	action.Outcome, action.Message = gatev1.Outcome_OUTCOME_IN_PROGRESS, "the change was dispatched and has no receipt yet; resume its action, or repeat it with the same idempotency key"
 	change := p.dispatchChange()
 	if !p.takesStepBack() {
-		change.Charge = budget.Charge(p.budget, action)
+		change.Charge = budget.Charge(p.budget, action, p.seen)
 	}
 	if p.permit, err = k.parts.Accessor.Dispatch(ctx, p.access(), change); err != nil && refusal.Of(err).Code == gatev1.Code_CODE_BUDGET {
 		p.layer = "budget"

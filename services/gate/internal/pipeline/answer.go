@@ -107,7 +107,11 @@ func shownReceipt(receipt *gatev1.Receipt, withheld bool) *gatev1.Receipt {
 	if !withheld || receipt == nil {
 		return receipt
 	}
-	return &gatev1.Receipt{Effect: receipt.GetEffect()}
+	shown := &gatev1.Receipt{Effect: receipt.GetEffect()}
+	if undo := receipt.GetUndo(); undo != nil {
+		shown.Undo = &adapterv1.Undo{Tool: undo.GetTool()} // its arguments hold the state before
+	}
+	return shown
 }
 
 // capDiff holds an answer to the size of a result. Approvers see the whole diff.

@@ -35,7 +35,11 @@ func (k *Kernel) decodeArguments(_ context.Context, p *proposal) error {
 	if err := p.readIntent(); err != nil {
 		return err
 	}
-	args, err := p.row.Decode(p.request.GetArgsJson(), limits.ArgumentDepth)
+	return k.takeArguments(p, p.request.GetArgsJson())
+}
+
+func (k *Kernel) takeArguments(p *proposal, text string) error {
+	args, err := p.row.Decode(text, k.parts.Config.Limits.ArgumentDepth)
 	if err != nil {
 		return invalid("%s", redact.Redactor{}.Text(err.Error()))
 	}

@@ -59,12 +59,24 @@ func (k *Kernel) activity(ctx context.Context, p *proposal) func(bool) (policy.A
 		return nil
 	}
 	return func(withTargets bool) (policy.Activity, error) {
+		if p.endTurn == nil {
+			p.endTurn = k.meter.Turn(p.who.Name)
+		}
 		activity, err := k.meter.Activity(ctx, p.who.Name, limits, withTargets)
+		if p.seen == nil {
+			p.seen = activity.Actions
+		}
 		for _, target := range activity.Targets {
 			// A rule's message may quote a state that this caller was never shown.
 			p.quotesUnseen = p.quotesUnseen || target.First.GetWithheld() || !p.who.Proposed(target.First)
 		}
 		return activity, err
+	}
+}
+
+func (p *proposal) yieldTurn() {
+	if p.endTurn != nil {
+		p.endTurn()
 	}
 }
 

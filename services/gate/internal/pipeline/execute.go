@@ -14,8 +14,10 @@ import (
 const (
 	// answerMargin is left of a caller's deadline for IN_PROGRESS to reach it.
 	answerMargin = 100 * time.Millisecond
-	// observePause is the time between looks at a system, and between tries at the store.
-	observePause = 200 * time.Millisecond
+	// storePause is the time between tries at the store.
+	storePause = 200 * time.Millisecond
+	// Looks at a system that converges grow further apart, from the first pause to the longest.
+	firstPause, longestPause = 25 * time.Millisecond, 2 * time.Second
 )
 
 // execute applies a dispatched change and writes its receipt. That work is
@@ -72,16 +74,16 @@ func (k *Kernel) conclude(ctx context.Context, by string, action *gatev1.Action,
 				return first
 			}
 		}
-		pause(k.abandoned, observePause)
+		pause(k.abandoned, storePause)
 	}
 	return nil
 }
 
 // observe looks until the system has settled, within a bound.
 func (k *Kernel) observe(ctx context.Context, action *gatev1.Action, resultJSON string) (seen observation) {
-	for end := time.Now().Add(k.parts.Config.Limits.VerifyTime); ; {
+	for end, wait := time.Now().Add(k.parts.Config.Limits.VerifyTime), firstPause; ; wait = min(wait*5/4, longestPause) {
 		seen.ObserveResponse, seen.err = k.parts.Accessor.Observe(ctx, action, resultJSON)
-		if seen.err == nil && seen.GetConverging() == "" || time.Now().After(end) || !pause(k.abandoned, observePause) {
+		if seen.err == nil && (seen.GetConverging() == "" || seen.GetGivenUp()) || time.Now().After(end) || !pause(k.abandoned, wait) {
 			return seen
 		}
 	}

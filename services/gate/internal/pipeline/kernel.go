@@ -105,13 +105,13 @@ func (k *Kernel) propose(ctx context.Context, o origin) *gatev1.ProposeResponse 
 	}
 }
 
-// judge runs the layers, and runs them again if the policy or an approval
-// changed meanwhile: what is in force at the dispatch decides.
+// judge runs the layers, and runs them again if the policy, an approval or the
+// caller's activity changed meanwhile: what is in force at the dispatch decides.
 func (k *Kernel) judge(ctx context.Context, o origin) (p *proposal, err error) {
 	const tries = 3
 	for range tries {
 		p = k.newProposal(ctx, o)
-		if err = k.run(ctx, p); !errors.Is(err, accessor.ErrJudgeAgain) {
+		if err = k.run(ctx, p); !errors.Is(err, accessor.ErrJudgeAgain) && !errors.Is(err, budget.ErrUnseen) {
 			break
 		}
 		if err := k.parts.Policy.Sync(ctx); err != nil {

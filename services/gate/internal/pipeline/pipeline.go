@@ -26,7 +26,7 @@ type layer struct {
 // was authenticated before the first.
 func layers() []layer { return append(requestLayers(), worldLayers()...) }
 
-// requestLayers touch no managed system. A plan's steps all pass them before the first runs.
+// requestLayers touch nothing that a system manages. A plan's steps all pass them before the first runs.
 func requestLayers() []layer {
 	return []layer{
 		{"classify", all, (*Kernel).classify},
@@ -39,6 +39,7 @@ func requestLayers() []layer {
 		{"component", all, (*Kernel).resolveComponent},
 		{"scope", all, (*Kernel).checkScope},
 		{"opt_in", mutations, (*Kernel).checkOptIn},
+		{"resolve", all, (*Kernel).resolveArguments},
 		{"request_rules", all, (*Kernel).judgeRequest},
 	}
 }
@@ -61,6 +62,7 @@ func mutations(effect tool.Effect) bool { return effect == tool.Mutate }
 
 // run passes a proposal through the layers until one answers or refuses it.
 func (k *Kernel) run(ctx context.Context, p *proposal) error {
+	defer p.yieldTurn()
 	var spent time.Duration
 	for i, l := range k.layers {
 		if p.checkOnly && i == len(requestLayers()) {

@@ -53,17 +53,22 @@ type proposal struct {
 
 	row tool.Row // a Mutate until it is classified
 	// Only args, and argsJSON which is made from it, are judged, stored and sent.
-	args       proto.Message
-	argsJSON   string
+	args     proto.Message
+	argsJSON string
+	// givenJSON is argsJSON as it was before the adapter resolved it, and empty until then.
+	givenJSON  string
 	intent     *gatev1.Intent
 	namespaces []string
 	optIn      policy.OptIn
 	findings   []*gatev1.Finding
 	// quotesUnseen means that the findings may quote what the caller was never shown.
 	quotesUnseen bool
-	preview      *adapterv1.Preview
-	action       *gatev1.Action // as this pass would write it
-	permit       *accessor.Permit
+	// seen holds the caller's changes that rules looked back on. Its turn lasts from then until the dispatch.
+	seen    map[string]bool
+	endTurn func()
+	preview *adapterv1.Preview
+	action  *gatev1.Action // as this pass would write it
+	permit  *accessor.Permit
 
 	answer *gatev1.ProposeResponse
 }
@@ -76,7 +81,7 @@ func (k *Kernel) newProposal(ctx context.Context, o origin) *proposal {
 		traceID: span.TraceID().String(),
 		span:    span.SpanID(),
 		bundle:  bundle,
-		budget:  bundle.Budget(o.who),
+		budget:  bundle.Budget(o.who, o.request.GetTool()),
 		control: k.parts.Store.Control(),
 	}
 }
@@ -94,7 +99,7 @@ func (p *proposal) change(kind, outcome string) store.Change {
 }
 
 func (p *proposal) access() accessor.Access {
-	return accessor.Access{Who: p.who, Component: p.component(), Tool: p.row.Name, ArgsJSON: p.argsJSON, Namespaces: p.namespaces}
+	return accessor.Access{Who: p.who, Component: p.component(), Tool: p.row.Name, ArgsJSON: p.argsJSON, Namespaces: p.namespaces, Undo: p.undoOf != ""}
 }
 
 func (p *proposal) ruleInput() policy.Input {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -11,9 +12,10 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
 
-// fingerprint keeps a plan's step apart from an identical proposal outside it.
+// fingerprint keeps a plan's step apart from an identical proposal outside it. It is of the
+// arguments as given, so that a repeat is known without the adapter.
 func (p *proposal) fingerprint() string {
-	return ledger.Hash(p.component(), p.row.Name, p.argsJSON, p.plan.GetId())
+	return ledger.Hash(p.component(), p.row.Name, cmp.Or(p.givenJSON, p.argsJSON), p.plan.GetId())
 }
 
 // keys returns the caller's idempotency key, if it gave one.

@@ -42,6 +42,9 @@ func writeReceipt(action *gatev1.Action, applied *adapterv1.ApplyResponse, seen 
 	case receipt.GetMismatch() == "":
 		receipt.Undo = seen.GetUndo()
 		conclude(gatev1.Outcome_OUTCOME_VERIFIED, gatev1.Effect_EFFECT_TRUE, "the change was made, and read back as expected")
+	case status == adapterv1.ApplyStatus_APPLY_STATUS_APPLIED && sameState(preview.GetAfterJson(), seen.GetStateJson()):
+		receipt.Undo = seen.GetUndo()
+		conclude(gatev1.Outcome_OUTCOME_REJECTED, gatev1.Effect_EFFECT_TRUE, "the change WAS applied, but it hasn't taken hold; the receipt's mismatch says why")
 	case status == adapterv1.ApplyStatus_APPLY_STATUS_APPLIED:
 		conclude(gatev1.Outcome_OUTCOME_REJECTED, gatev1.Effect_EFFECT_TRUE, "the change WAS applied, but the system is not as expected"+lookFirst)
 	default:

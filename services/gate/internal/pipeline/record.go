@@ -74,6 +74,9 @@ func (p *proposal) record(kind, outcome string, refused *refusal.Error) *audit.R
 	if p.args == nil {
 		evidence.ArgsText = audit.Words(p.request.GetArgsJson())
 	}
+	if p.mayHoldSecretObject() {
+		evidence.Args, evidence.ArgsText = nil, "left out, since they may hold the values of a Secret"
+	}
 	detail.Rules, detail.ShadowRules = p.ruleIDs()
 	if preview := p.preview; preview != nil {
 		detail.Targets = ledger.Targets(preview)

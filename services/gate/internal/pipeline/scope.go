@@ -35,7 +35,8 @@ func (*Kernel) checkScope(_ context.Context, p *proposal) error {
 	if zone := p.bundle.Zone(p.component()); !zone.Allows(p.row.Effect) {
 		return refusal.New(gatev1.Code_CODE_OUT_OF_SCOPE, "%s lies in zone %s, which doesn't allow %s tools", p.component(), zone.Name, p.row.Effect)
 	}
-	if namespace, named := p.row.Namespace(p.args); named {
+	// A namespace that is left out, or stands for all, is the resolve layer's to enter.
+	if namespace, named := p.row.Namespace(p.args); named && (!p.row.Resolved || namespace != "" && namespace != "*") {
 		return p.enter(namespace)
 	}
 	return nil

@@ -39,7 +39,7 @@ func undoing(who identity.Principal, done *gatev1.Action) (origin, error) {
 	undo := done.GetReceipt().GetUndo()
 	if undo.GetStateDigest() == "" {
 		return origin{who: who}, refusal.New(gatev1.Code_CODE_NO_UNDO,
-			"action %s is %s, with no undo; only a verified change has one, and only if its preview said so", done.GetId(), audit.Short(done.GetOutcome()))
+			"action %s is %s, with no undo; only a change that was read back as made has one, and only if its preview said so", done.GetId(), audit.Short(done.GetOutcome()))
 	}
 	request := &gatev1.ProposeRequest{Component: done.GetComponent(), Tool: undo.GetTool(), ArgsJson: undo.GetArgsJson()}
 	return origin{who: who, request: request, undoOf: done.GetId(), boundTo: undo.GetStateDigest(), withheld: done.GetWithheld()}, nil

@@ -93,6 +93,8 @@ func Next(plan *gatev1.Action) (Place, bool) {
 	undoWanted := plan.GetPlan().GetUndoAsked() || at >= 0 && plan.GetIntent().GetUndoOnHalt() && plan.GetPlan().GetInterruptedBy() == ""
 	if at < 0 {
 		at = len(steps)
+	} else if steps[at].GetRun().GetUndoable() { // it was made, and didn't take hold
+		at++
 	}
 	for i, step := range slices.Backward(steps[:at]) {
 		// An undo that fails ends it: the step that stays may rest on the earlier ones.
@@ -108,7 +110,7 @@ func Note(plan *gatev1.Action, answer *gatev1.ProposeResponse) *gatev1.Action {
 	plan = proto.CloneOf(plan)
 	result := &gatev1.StepResult{
 		Outcome: answer.GetOutcome(), Code: answer.GetCode(), Message: kept(answer.GetMessage()), ActionId: answer.GetActionId(),
-		Summary: kept(answer.GetPreview().GetSummary()), Effect: answer.GetReceipt().GetEffect(),
+		Summary: kept(answer.GetPreview().GetSummary()), Effect: answer.GetReceipt().GetEffect(), Undoable: answer.GetReceipt().GetUndo() != nil,
 	}
 	if text := answer.GetReceipt().GetResultJson(); len(text) <= longestKept {
 		result.ResultJson = text

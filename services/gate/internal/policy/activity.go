@@ -13,6 +13,8 @@ import (
 type Activity struct {
 	Mutations, BytesRead int64
 	Targets              []ChangedTarget
+	// Actions holds the id of each change.
+	Actions map[string]bool
 }
 
 // ChangedTarget is one target of a principal's recent changes.
@@ -32,11 +34,12 @@ func activityTerm(load func(withTargets bool) (Activity, error), n *needs) (_ *a
 	o.add("mutations", func(*needs) *ast.Term { return integerTerm(activity.Mutations) })
 	o.add("bytes_read", func(*needs) *ast.Term { return integerTerm(activity.BytesRead) })
 	o.add("targets", func(*needs) *ast.Term {
-		states := map[*gatev1.Action]*ast.Term{} // the targets of one change share its state
+		states := map[string]*ast.Term{} // the targets of one change may share its state
 		return listTerm(activity.Targets, func(t ChangedTarget) *ast.Term {
-			if states[t.First] == nil {
-				state, failed := jsonTerm(cmp.Or(t.First.GetPreview().GetBeforeJson(), "{}"), everything)
-				states[t.First], err = cmp.Or(state, ast.NullTerm()), cmp.Or(err, failed)
+			before := cmp.Or(t.GetBeforeJson(), t.First.GetPreview().GetBeforeJson(), "{}")
+			if states[before] == nil {
+				state, failed := jsonTerm(before, everything)
+				states[before], err = cmp.Or(state, ast.NullTerm()), cmp.Or(err, failed)
 			}
 			target := object{needs: everything}
 			target.text("component", t.First.GetComponent())
@@ -44,7 +47,7 @@ func activityTerm(load func(withTargets bool) (Activity, error), n *needs) (_ *a
 			target.text("kind", t.GetKind())
 			target.text("name", t.GetName())
 			target.text("first_tool", t.First.GetTool())
-			target.items = append(target.items, field("changes", integerTerm(t.Changes)), field("first_before", states[t.First]))
+			target.items = append(target.items, field("changes", integerTerm(t.Changes)), field("first_before", states[before]))
 			return target.term()
 		})
 	})

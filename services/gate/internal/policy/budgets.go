@@ -24,14 +24,14 @@ const (
 type Budget struct {
 	Window                                        time.Duration
 	Mutations, Targets, BytesRead, CallsPerMinute int64
-	// Watched means that rules read the principal's activity, so it is kept even with no limit.
+	// Watched means that rules read such calls back as activity, so they are kept even with no limit.
 	Watched bool
 
 	subjects glob.Set
 }
 
-// Budget returns the first budget that matches a principal.
-func (b *Bundle) Budget(who identity.Principal) Budget {
+// Budget returns the first budget that matches a principal, for a call of a tool.
+func (b *Bundle) Budget(who identity.Principal, toolName string) Budget {
 	found := Budget{Window: defaultWindow, Mutations: Unlimited, Targets: Unlimited, BytesRead: Unlimited, CallsPerMinute: Unlimited}
 	for _, budget := range b.budgets {
 		if budget.subjects.Match(who.Name) || slices.ContainsFunc(who.Groups, func(group string) bool { return budget.subjects.Match("group:" + group) }) {
@@ -39,7 +39,7 @@ func (b *Bundle) Budget(who identity.Principal) Budget {
 			break
 		}
 	}
-	found.Watched = b.readActivity
+	found.Watched = b.watched[toolName]
 	return found
 }
 

@@ -82,7 +82,7 @@ func TestShippedRulesPassTheirOwnTests(t *testing.T) {
 	names, err := fs.Glob(shipped, "*/*_test.rego")
 	must(t, err)
 	texts := files{}
-	for _, name := range names {
+	for _, name := range append(names, "k8s_test.rego") {
 		text, err := fs.ReadFile(shipped, name)
 		must(t, err)
 		// A bundle may not write under builtin, even its tests.

@@ -122,10 +122,10 @@ func (g *Grants) ownScope(who identity.Principal, component string, row tool.Row
 	if !zone.Allows(row.Effect) {
 		return nil
 	}
-	if g.team && row.Effect == tool.Read {
-		return glob.Set{"*"}
-	}
 	var scope glob.Set
+	if g.team && row.Effect == tool.Read {
+		scope = glob.Set{"*"}
+	}
 	for _, r := range g.rolesOf(who) {
 		switch {
 		case !r.tools[row.Name] || !slices.Contains(r.zones, zone.Name):
@@ -159,7 +159,7 @@ func (g *Grants) MayApprove(who identity.Principal, action *gatev1.Action) bool 
 	}
 	outside := func(target *adapterv1.Target) bool { return !scope.Match(target.GetNamespace()) }
 	targets := action.GetPreview().GetTargets()
-	return scope.All() || len(targets) > 0 && !slices.ContainsFunc(targets, outside)
+	return (len(targets) > 0 || scope.All()) && !slices.ContainsFunc(targets, outside)
 }
 
 // MayCaptain reports whether a person holds the captain right over all of a zone.

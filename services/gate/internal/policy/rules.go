@@ -22,8 +22,8 @@ type Rules struct {
 	// Packages and Tests count the rule packages, and the tests that passed.
 	Packages, Tests int
 	questions       map[questionKey]*question
-	// readActivity means that some rule does.
-	readActivity bool
+	// watched holds the tools whose calls some rule reads back as activity.
+	watched map[string]bool
 }
 
 type questionKey struct {
@@ -98,10 +98,27 @@ func (p *program) prepare(ctx context.Context) (*Rules, error) {
 			}
 		}
 	}
-	for _, q := range p.queries {
-		rules.readActivity = rules.readActivity || q.needs.at("activity") != nil
-	}
+	rules.watched = p.watchedTools()
 	return rules, nil
+}
+
+// watchedTools knows that a shipped rule looks back only on the tools that it is for.
+func (p *program) watchedTools() map[string]bool {
+	watched := map[string]bool{}
+	for _, pkg := range p.packages {
+		var n needs
+		if n.addRules(p.compiler.Graph, slices.Concat(pkg.sets[setDenyChange], pkg.sets[setRequireApproval])); n.at("activity") == nil {
+			continue
+		}
+		rows := table.Rows()
+		if pkg.path.HasPrefix(builtinRoot) {
+			rows = pkg.tools
+		}
+		for _, row := range rows {
+			watched[row.Name] = true
+		}
+	}
+	return watched
 }
 
 // prepareQuestion returns nil where there is nothing to ask.

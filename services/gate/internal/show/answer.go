@@ -55,7 +55,7 @@ func (p Printer) preview(preview *adapterv1.Preview) {
 	}
 	p.Field("Change", preview.GetSummary())
 	p.field("Classes", classNames(preview), dim, yellow)
-	p.Field("Facts", inline(preview.GetFactsJson()))
+	p.facts(preview.GetFactsJson())
 	p.block(preview.GetDiff(), diffColour)
 	p.warnings(preview)
 }

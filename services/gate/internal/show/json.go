@@ -144,3 +144,16 @@ func inline(text string) string {
 	}
 	return strings.Join(pairs, " ")
 }
+
+// facts gives a line to each object, where the facts are of several.
+func (p Printer) facts(text string) {
+	var each struct {
+		Objects []jsontext.Value `json:"objects"`
+	}
+	if json.Unmarshal([]byte(text), &each) != nil || each.Objects == nil {
+		each.Objects = []jsontext.Value{jsontext.Value(text)}
+	}
+	for _, object := range each.Objects {
+		p.Field("Facts", inline(string(object)))
+	}
+}
