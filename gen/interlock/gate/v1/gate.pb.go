@@ -130,6 +130,68 @@ func (x *ProposeRequest) GetIntent() *Intent {
 	return nil
 }
 
+type CallToolRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Tool  string                 `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
+	// A JSON object of the form of the tool's call_schema_json.
+	ArgumentsJson string `protobuf:"bytes,2,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
+	// Used unless the arguments have one.
+	IdempotencyKey string `protobuf:"bytes,3,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *CallToolRequest) Reset() {
+	*x = CallToolRequest{}
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CallToolRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CallToolRequest) ProtoMessage() {}
+
+func (x *CallToolRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CallToolRequest.ProtoReflect.Descriptor instead.
+func (*CallToolRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *CallToolRequest) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *CallToolRequest) GetArgumentsJson() string {
+	if x != nil {
+		return x.ArgumentsJson
+	}
+	return ""
+}
+
+func (x *CallToolRequest) GetIdempotencyKey() string {
+	if x != nil {
+		return x.IdempotencyKey
+	}
+	return ""
+}
+
 type ResumeRequest struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	ActionId string                 `protobuf:"bytes,1,opt,name=action_id,json=actionId,proto3" json:"action_id,omitempty"`
@@ -141,7 +203,7 @@ type ResumeRequest struct {
 
 func (x *ResumeRequest) Reset() {
 	*x = ResumeRequest{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[1]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -153,7 +215,7 @@ func (x *ResumeRequest) String() string {
 func (*ResumeRequest) ProtoMessage() {}
 
 func (x *ResumeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[1]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -166,7 +228,7 @@ func (x *ResumeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeRequest.ProtoReflect.Descriptor instead.
 func (*ResumeRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{1}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *ResumeRequest) GetActionId() string {
@@ -199,7 +261,7 @@ type UndoRequest struct {
 
 func (x *UndoRequest) Reset() {
 	*x = UndoRequest{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[2]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -211,7 +273,7 @@ func (x *UndoRequest) String() string {
 func (*UndoRequest) ProtoMessage() {}
 
 func (x *UndoRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[2]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -224,7 +286,7 @@ func (x *UndoRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UndoRequest.ProtoReflect.Descriptor instead.
 func (*UndoRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{2}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *UndoRequest) GetActionId() string {
@@ -287,7 +349,7 @@ type SubmitPlanRequest struct {
 
 func (x *SubmitPlanRequest) Reset() {
 	*x = SubmitPlanRequest{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[3]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -299,7 +361,7 @@ func (x *SubmitPlanRequest) String() string {
 func (*SubmitPlanRequest) ProtoMessage() {}
 
 func (x *SubmitPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[3]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -312,7 +374,7 @@ func (x *SubmitPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitPlanRequest.ProtoReflect.Descriptor instead.
 func (*SubmitPlanRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{3}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *SubmitPlanRequest) GetIntent() *Intent {
@@ -362,7 +424,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[4]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -374,7 +436,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[4]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -387,7 +449,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{4}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Step) GetComponent() string {
@@ -423,7 +485,7 @@ type ResumePlanRequest struct {
 
 func (x *ResumePlanRequest) Reset() {
 	*x = ResumePlanRequest{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[5]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -435,7 +497,7 @@ func (x *ResumePlanRequest) String() string {
 func (*ResumePlanRequest) ProtoMessage() {}
 
 func (x *ResumePlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[5]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -448,7 +510,7 @@ func (x *ResumePlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumePlanRequest.ProtoReflect.Descriptor instead.
 func (*ResumePlanRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{5}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ResumePlanRequest) GetPlanId() string {
@@ -485,7 +547,7 @@ type InterruptPlanRequest struct {
 
 func (x *InterruptPlanRequest) Reset() {
 	*x = InterruptPlanRequest{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[6]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -497,7 +559,7 @@ func (x *InterruptPlanRequest) String() string {
 func (*InterruptPlanRequest) ProtoMessage() {}
 
 func (x *InterruptPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[6]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -510,7 +572,7 @@ func (x *InterruptPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptPlanRequest.ProtoReflect.Descriptor instead.
 func (*InterruptPlanRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{6}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *InterruptPlanRequest) GetPlanId() string {
@@ -561,15 +623,19 @@ type ProposeResponse struct {
 	Preview  *v1.Preview `protobuf:"bytes,11,opt,name=preview,proto3" json:"preview,omitempty"`
 	Receipt  *Receipt    `protobuf:"bytes,12,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With BUDGET and RATE_LIMITED: when the call would fit, if waiting can make it.
-	RetryAfter    *durationpb.Duration `protobuf:"bytes,13,opt,name=retry_after,json=retryAfter,proto3" json:"retry_after,omitempty"`
-	Plan          *Plan                `protobuf:"bytes,14,opt,name=plan,proto3" json:"plan,omitempty"`
+	RetryAfter *durationpb.Duration `protobuf:"bytes,13,opt,name=retry_after,json=retryAfter,proto3" json:"retry_after,omitempty"`
+	Plan       *Plan                `protobuf:"bytes,14,opt,name=plan,proto3" json:"plan,omitempty"`
+	// Set where the answer holds text from a managed system. Give it to a model with that text.
+	Notice string `protobuf:"bytes,15,opt,name=notice,proto3" json:"notice,omitempty"`
+	// That text reads like instructions to a model. This is a heuristic.
+	Suspect       bool `protobuf:"varint,16,opt,name=suspect,proto3" json:"suspect,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ProposeResponse) Reset() {
 	*x = ProposeResponse{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[7]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -581,7 +647,7 @@ func (x *ProposeResponse) String() string {
 func (*ProposeResponse) ProtoMessage() {}
 
 func (x *ProposeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[7]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -594,7 +660,7 @@ func (x *ProposeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProposeResponse.ProtoReflect.Descriptor instead.
 func (*ProposeResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{7}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ProposeResponse) GetOutcome() Outcome {
@@ -695,6 +761,20 @@ func (x *ProposeResponse) GetPlan() *Plan {
 	return nil
 }
 
+func (x *ProposeResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *ProposeResponse) GetSuspect() bool {
+	if x != nil {
+		return x.Suspect
+	}
+	return false
+}
+
 type ListToolsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -703,7 +783,7 @@ type ListToolsRequest struct {
 
 func (x *ListToolsRequest) Reset() {
 	*x = ListToolsRequest{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[8]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -715,7 +795,7 @@ func (x *ListToolsRequest) String() string {
 func (*ListToolsRequest) ProtoMessage() {}
 
 func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[8]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -728,7 +808,7 @@ func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{8}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{9}
 }
 
 type ListToolsResponse struct {
@@ -740,7 +820,7 @@ type ListToolsResponse struct {
 
 func (x *ListToolsResponse) Reset() {
 	*x = ListToolsResponse{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[9]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -752,7 +832,7 @@ func (x *ListToolsResponse) String() string {
 func (*ListToolsResponse) ProtoMessage() {}
 
 func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[9]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -765,7 +845,7 @@ func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{9}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListToolsResponse) GetTools() []*Tool {
@@ -784,14 +864,16 @@ type Tool struct {
 	// The JSON Schema of its arguments.
 	SchemaJson string `protobuf:"bytes,5,opt,name=schema_json,json=schemaJson,proto3" json:"schema_json,omitempty"`
 	// Where the caller can use it.
-	Components    []string `protobuf:"bytes,6,rep,name=components,proto3" json:"components,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Components []string `protobuf:"bytes,6,rep,name=components,proto3" json:"components,omitempty"`
+	// The JSON Schema to give a model: the arguments, with the component and what else a call can say.
+	CallSchemaJson string `protobuf:"bytes,7,opt,name=call_schema_json,json=callSchemaJson,proto3" json:"call_schema_json,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[10]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -803,7 +885,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_gate_v1_gate_proto_msgTypes[10]
+	mi := &file_interlock_gate_v1_gate_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -816,7 +898,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{10}
+	return file_interlock_gate_v1_gate_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Tool) GetName() string {
@@ -861,6 +943,13 @@ func (x *Tool) GetComponents() []string {
 	return nil
 }
 
+func (x *Tool) GetCallSchemaJson() string {
+	if x != nil {
+		return x.CallSchemaJson
+	}
+	return ""
+}
+
 var File_interlock_gate_v1_gate_proto protoreflect.FileDescriptor
 
 const file_interlock_gate_v1_gate_proto_rawDesc = "" +
@@ -874,7 +963,11 @@ const file_interlock_gate_v1_gate_proto_rawDesc = "" +
 	"\x06reason\x18\x05 \x01(\tR\x06reason\x12\x17\n" +
 	"\adry_run\x18\x06 \x01(\bR\x06dryRun\x12*\n" +
 	"\x11run_when_approved\x18\a \x01(\bR\x0frunWhenApproved\x121\n" +
-	"\x06intent\x18\b \x01(\v2\x19.interlock.gate.v1.IntentR\x06intent\"[\n" +
+	"\x06intent\x18\b \x01(\v2\x19.interlock.gate.v1.IntentR\x06intent\"u\n" +
+	"\x0fCallToolRequest\x12\x12\n" +
+	"\x04tool\x18\x01 \x01(\tR\x04tool\x12%\n" +
+	"\x0earguments_json\x18\x02 \x01(\tR\rargumentsJson\x12'\n" +
+	"\x0fidempotency_key\x18\x03 \x01(\tR\x0eidempotencyKey\"[\n" +
 	"\rResumeRequest\x12\x1b\n" +
 	"\taction_id\x18\x01 \x01(\tR\bactionId\x12-\n" +
 	"\x04wait\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"\xd4\x01\n" +
@@ -903,7 +996,7 @@ const file_interlock_gate_v1_gate_proto_rawDesc = "" +
 	"\aplan_id\x18\x01 \x01(\tR\x06planId\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x12\n" +
 	"\x04undo\x18\x03 \x01(\bR\x04undo\x12-\n" +
-	"\x04wait\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"\xc7\x04\n" +
+	"\x04wait\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"\xf9\x04\n" +
 	"\x0fProposeResponse\x124\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x1a.interlock.gate.v1.OutcomeR\aoutcome\x12+\n" +
 	"\x04code\x18\x02 \x01(\x0e2\x17.interlock.gate.v1.CodeR\x04code\x12\x18\n" +
@@ -921,10 +1014,12 @@ const file_interlock_gate_v1_gate_proto_rawDesc = "" +
 	"\areceipt\x18\f \x01(\v2\x1a.interlock.gate.v1.ReceiptR\areceipt\x12:\n" +
 	"\vretry_after\x18\r \x01(\v2\x19.google.protobuf.DurationR\n" +
 	"retryAfter\x12+\n" +
-	"\x04plan\x18\x0e \x01(\v2\x17.interlock.gate.v1.PlanR\x04plan\"\x12\n" +
+	"\x04plan\x18\x0e \x01(\v2\x17.interlock.gate.v1.PlanR\x04plan\x12\x16\n" +
+	"\x06notice\x18\x0f \x01(\tR\x06notice\x12\x18\n" +
+	"\asuspect\x18\x10 \x01(\bR\asuspect\"\x12\n" +
 	"\x10ListToolsRequest\"B\n" +
 	"\x11ListToolsResponse\x12-\n" +
-	"\x05tools\x18\x01 \x03(\v2\x17.interlock.gate.v1.ToolR\x05tools\"\xfb\x01\n" +
+	"\x05tools\x18\x01 \x03(\v2\x17.interlock.gate.v1.ToolR\x05tools\"\xa5\x02\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x122\n" +
 	"\x06effect\x18\x02 \x01(\x0e2\x1a.interlock.tools.v1.EffectR\x06effect\x12H\n" +
@@ -934,9 +1029,11 @@ const file_interlock_gate_v1_gate_proto_rawDesc = "" +
 	"schemaJson\x12\x1e\n" +
 	"\n" +
 	"components\x18\x06 \x03(\tR\n" +
-	"components2\xe1\x04\n" +
+	"components\x12(\n" +
+	"\x10call_schema_json\x18\a \x01(\tR\x0ecallSchemaJson2\xb5\x05\n" +
 	"\vGateService\x12P\n" +
-	"\aPropose\x12!.interlock.gate.v1.ProposeRequest\x1a\".interlock.gate.v1.ProposeResponse\x12N\n" +
+	"\aPropose\x12!.interlock.gate.v1.ProposeRequest\x1a\".interlock.gate.v1.ProposeResponse\x12R\n" +
+	"\bCallTool\x12\".interlock.gate.v1.CallToolRequest\x1a\".interlock.gate.v1.ProposeResponse\x12N\n" +
 	"\x06Resume\x12 .interlock.gate.v1.ResumeRequest\x1a\".interlock.gate.v1.ProposeResponse\x12J\n" +
 	"\x04Undo\x12\x1e.interlock.gate.v1.UndoRequest\x1a\".interlock.gate.v1.ProposeResponse\x12V\n" +
 	"\n" +
@@ -958,64 +1055,67 @@ func file_interlock_gate_v1_gate_proto_rawDescGZIP() []byte {
 	return file_interlock_gate_v1_gate_proto_rawDescData
 }
 
-var file_interlock_gate_v1_gate_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_interlock_gate_v1_gate_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_interlock_gate_v1_gate_proto_goTypes = []any{
 	(*ProposeRequest)(nil),       // 0: interlock.gate.v1.ProposeRequest
-	(*ResumeRequest)(nil),        // 1: interlock.gate.v1.ResumeRequest
-	(*UndoRequest)(nil),          // 2: interlock.gate.v1.UndoRequest
-	(*SubmitPlanRequest)(nil),    // 3: interlock.gate.v1.SubmitPlanRequest
-	(*Step)(nil),                 // 4: interlock.gate.v1.Step
-	(*ResumePlanRequest)(nil),    // 5: interlock.gate.v1.ResumePlanRequest
-	(*InterruptPlanRequest)(nil), // 6: interlock.gate.v1.InterruptPlanRequest
-	(*ProposeResponse)(nil),      // 7: interlock.gate.v1.ProposeResponse
-	(*ListToolsRequest)(nil),     // 8: interlock.gate.v1.ListToolsRequest
-	(*ListToolsResponse)(nil),    // 9: interlock.gate.v1.ListToolsResponse
-	(*Tool)(nil),                 // 10: interlock.gate.v1.Tool
-	(*Intent)(nil),               // 11: interlock.gate.v1.Intent
-	(*durationpb.Duration)(nil),  // 12: google.protobuf.Duration
-	(Outcome)(0),                 // 13: interlock.gate.v1.Outcome
-	(Code)(0),                    // 14: interlock.gate.v1.Code
-	(*Finding)(nil),              // 15: interlock.gate.v1.Finding
-	(*v1.Preview)(nil),           // 16: interlock.adapter.v1.Preview
-	(*Receipt)(nil),              // 17: interlock.gate.v1.Receipt
-	(*Plan)(nil),                 // 18: interlock.gate.v1.Plan
-	(v11.Effect)(0),              // 19: interlock.tools.v1.Effect
-	(v11.ApprovalClass)(0),       // 20: interlock.tools.v1.ApprovalClass
+	(*CallToolRequest)(nil),      // 1: interlock.gate.v1.CallToolRequest
+	(*ResumeRequest)(nil),        // 2: interlock.gate.v1.ResumeRequest
+	(*UndoRequest)(nil),          // 3: interlock.gate.v1.UndoRequest
+	(*SubmitPlanRequest)(nil),    // 4: interlock.gate.v1.SubmitPlanRequest
+	(*Step)(nil),                 // 5: interlock.gate.v1.Step
+	(*ResumePlanRequest)(nil),    // 6: interlock.gate.v1.ResumePlanRequest
+	(*InterruptPlanRequest)(nil), // 7: interlock.gate.v1.InterruptPlanRequest
+	(*ProposeResponse)(nil),      // 8: interlock.gate.v1.ProposeResponse
+	(*ListToolsRequest)(nil),     // 9: interlock.gate.v1.ListToolsRequest
+	(*ListToolsResponse)(nil),    // 10: interlock.gate.v1.ListToolsResponse
+	(*Tool)(nil),                 // 11: interlock.gate.v1.Tool
+	(*Intent)(nil),               // 12: interlock.gate.v1.Intent
+	(*durationpb.Duration)(nil),  // 13: google.protobuf.Duration
+	(Outcome)(0),                 // 14: interlock.gate.v1.Outcome
+	(Code)(0),                    // 15: interlock.gate.v1.Code
+	(*Finding)(nil),              // 16: interlock.gate.v1.Finding
+	(*v1.Preview)(nil),           // 17: interlock.adapter.v1.Preview
+	(*Receipt)(nil),              // 18: interlock.gate.v1.Receipt
+	(*Plan)(nil),                 // 19: interlock.gate.v1.Plan
+	(v11.Effect)(0),              // 20: interlock.tools.v1.Effect
+	(v11.ApprovalClass)(0),       // 21: interlock.tools.v1.ApprovalClass
 }
 var file_interlock_gate_v1_gate_proto_depIdxs = []int32{
-	11, // 0: interlock.gate.v1.ProposeRequest.intent:type_name -> interlock.gate.v1.Intent
-	12, // 1: interlock.gate.v1.ResumeRequest.wait:type_name -> google.protobuf.Duration
-	11, // 2: interlock.gate.v1.SubmitPlanRequest.intent:type_name -> interlock.gate.v1.Intent
-	4,  // 3: interlock.gate.v1.SubmitPlanRequest.steps:type_name -> interlock.gate.v1.Step
-	12, // 4: interlock.gate.v1.SubmitPlanRequest.wait:type_name -> google.protobuf.Duration
-	12, // 5: interlock.gate.v1.ResumePlanRequest.wait:type_name -> google.protobuf.Duration
-	12, // 6: interlock.gate.v1.InterruptPlanRequest.wait:type_name -> google.protobuf.Duration
-	13, // 7: interlock.gate.v1.ProposeResponse.outcome:type_name -> interlock.gate.v1.Outcome
-	14, // 8: interlock.gate.v1.ProposeResponse.code:type_name -> interlock.gate.v1.Code
-	15, // 9: interlock.gate.v1.ProposeResponse.findings:type_name -> interlock.gate.v1.Finding
-	16, // 10: interlock.gate.v1.ProposeResponse.preview:type_name -> interlock.adapter.v1.Preview
-	17, // 11: interlock.gate.v1.ProposeResponse.receipt:type_name -> interlock.gate.v1.Receipt
-	12, // 12: interlock.gate.v1.ProposeResponse.retry_after:type_name -> google.protobuf.Duration
-	18, // 13: interlock.gate.v1.ProposeResponse.plan:type_name -> interlock.gate.v1.Plan
-	10, // 14: interlock.gate.v1.ListToolsResponse.tools:type_name -> interlock.gate.v1.Tool
-	19, // 15: interlock.gate.v1.Tool.effect:type_name -> interlock.tools.v1.Effect
-	20, // 16: interlock.gate.v1.Tool.approval_class:type_name -> interlock.tools.v1.ApprovalClass
+	12, // 0: interlock.gate.v1.ProposeRequest.intent:type_name -> interlock.gate.v1.Intent
+	13, // 1: interlock.gate.v1.ResumeRequest.wait:type_name -> google.protobuf.Duration
+	12, // 2: interlock.gate.v1.SubmitPlanRequest.intent:type_name -> interlock.gate.v1.Intent
+	5,  // 3: interlock.gate.v1.SubmitPlanRequest.steps:type_name -> interlock.gate.v1.Step
+	13, // 4: interlock.gate.v1.SubmitPlanRequest.wait:type_name -> google.protobuf.Duration
+	13, // 5: interlock.gate.v1.ResumePlanRequest.wait:type_name -> google.protobuf.Duration
+	13, // 6: interlock.gate.v1.InterruptPlanRequest.wait:type_name -> google.protobuf.Duration
+	14, // 7: interlock.gate.v1.ProposeResponse.outcome:type_name -> interlock.gate.v1.Outcome
+	15, // 8: interlock.gate.v1.ProposeResponse.code:type_name -> interlock.gate.v1.Code
+	16, // 9: interlock.gate.v1.ProposeResponse.findings:type_name -> interlock.gate.v1.Finding
+	17, // 10: interlock.gate.v1.ProposeResponse.preview:type_name -> interlock.adapter.v1.Preview
+	18, // 11: interlock.gate.v1.ProposeResponse.receipt:type_name -> interlock.gate.v1.Receipt
+	13, // 12: interlock.gate.v1.ProposeResponse.retry_after:type_name -> google.protobuf.Duration
+	19, // 13: interlock.gate.v1.ProposeResponse.plan:type_name -> interlock.gate.v1.Plan
+	11, // 14: interlock.gate.v1.ListToolsResponse.tools:type_name -> interlock.gate.v1.Tool
+	20, // 15: interlock.gate.v1.Tool.effect:type_name -> interlock.tools.v1.Effect
+	21, // 16: interlock.gate.v1.Tool.approval_class:type_name -> interlock.tools.v1.ApprovalClass
 	0,  // 17: interlock.gate.v1.GateService.Propose:input_type -> interlock.gate.v1.ProposeRequest
-	1,  // 18: interlock.gate.v1.GateService.Resume:input_type -> interlock.gate.v1.ResumeRequest
-	2,  // 19: interlock.gate.v1.GateService.Undo:input_type -> interlock.gate.v1.UndoRequest
-	3,  // 20: interlock.gate.v1.GateService.SubmitPlan:input_type -> interlock.gate.v1.SubmitPlanRequest
-	5,  // 21: interlock.gate.v1.GateService.ResumePlan:input_type -> interlock.gate.v1.ResumePlanRequest
-	6,  // 22: interlock.gate.v1.GateService.InterruptPlan:input_type -> interlock.gate.v1.InterruptPlanRequest
-	8,  // 23: interlock.gate.v1.GateService.ListTools:input_type -> interlock.gate.v1.ListToolsRequest
-	7,  // 24: interlock.gate.v1.GateService.Propose:output_type -> interlock.gate.v1.ProposeResponse
-	7,  // 25: interlock.gate.v1.GateService.Resume:output_type -> interlock.gate.v1.ProposeResponse
-	7,  // 26: interlock.gate.v1.GateService.Undo:output_type -> interlock.gate.v1.ProposeResponse
-	7,  // 27: interlock.gate.v1.GateService.SubmitPlan:output_type -> interlock.gate.v1.ProposeResponse
-	7,  // 28: interlock.gate.v1.GateService.ResumePlan:output_type -> interlock.gate.v1.ProposeResponse
-	7,  // 29: interlock.gate.v1.GateService.InterruptPlan:output_type -> interlock.gate.v1.ProposeResponse
-	9,  // 30: interlock.gate.v1.GateService.ListTools:output_type -> interlock.gate.v1.ListToolsResponse
-	24, // [24:31] is the sub-list for method output_type
-	17, // [17:24] is the sub-list for method input_type
+	1,  // 18: interlock.gate.v1.GateService.CallTool:input_type -> interlock.gate.v1.CallToolRequest
+	2,  // 19: interlock.gate.v1.GateService.Resume:input_type -> interlock.gate.v1.ResumeRequest
+	3,  // 20: interlock.gate.v1.GateService.Undo:input_type -> interlock.gate.v1.UndoRequest
+	4,  // 21: interlock.gate.v1.GateService.SubmitPlan:input_type -> interlock.gate.v1.SubmitPlanRequest
+	6,  // 22: interlock.gate.v1.GateService.ResumePlan:input_type -> interlock.gate.v1.ResumePlanRequest
+	7,  // 23: interlock.gate.v1.GateService.InterruptPlan:input_type -> interlock.gate.v1.InterruptPlanRequest
+	9,  // 24: interlock.gate.v1.GateService.ListTools:input_type -> interlock.gate.v1.ListToolsRequest
+	8,  // 25: interlock.gate.v1.GateService.Propose:output_type -> interlock.gate.v1.ProposeResponse
+	8,  // 26: interlock.gate.v1.GateService.CallTool:output_type -> interlock.gate.v1.ProposeResponse
+	8,  // 27: interlock.gate.v1.GateService.Resume:output_type -> interlock.gate.v1.ProposeResponse
+	8,  // 28: interlock.gate.v1.GateService.Undo:output_type -> interlock.gate.v1.ProposeResponse
+	8,  // 29: interlock.gate.v1.GateService.SubmitPlan:output_type -> interlock.gate.v1.ProposeResponse
+	8,  // 30: interlock.gate.v1.GateService.ResumePlan:output_type -> interlock.gate.v1.ProposeResponse
+	8,  // 31: interlock.gate.v1.GateService.InterruptPlan:output_type -> interlock.gate.v1.ProposeResponse
+	10, // 32: interlock.gate.v1.GateService.ListTools:output_type -> interlock.gate.v1.ListToolsResponse
+	25, // [25:33] is the sub-list for method output_type
+	17, // [17:25] is the sub-list for method input_type
 	17, // [17:17] is the sub-list for extension type_name
 	17, // [17:17] is the sub-list for extension extendee
 	0,  // [0:17] is the sub-list for field type_name
@@ -1033,7 +1133,7 @@ func file_interlock_gate_v1_gate_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_gate_v1_gate_proto_rawDesc), len(file_interlock_gate_v1_gate_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

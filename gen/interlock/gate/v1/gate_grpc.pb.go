@@ -20,6 +20,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	GateService_Propose_FullMethodName       = "/interlock.gate.v1.GateService/Propose"
+	GateService_CallTool_FullMethodName      = "/interlock.gate.v1.GateService/CallTool"
 	GateService_Resume_FullMethodName        = "/interlock.gate.v1.GateService/Resume"
 	GateService_Undo_FullMethodName          = "/interlock.gate.v1.GateService/Undo"
 	GateService_SubmitPlan_FullMethodName    = "/interlock.gate.v1.GateService/SubmitPlan"
@@ -36,6 +37,8 @@ const (
 type GateServiceClient interface {
 	// Asks to run a tool. A refusal is an ordinary response.
 	Propose(ctx context.Context, in *ProposeRequest, opts ...grpc.CallOption) (*ProposeResponse, error)
+	// Proposes a tool call just as a model made it, with run_when_approved.
+	CallTool(ctx context.Context, in *CallToolRequest, opts ...grpc.CallOption) (*ProposeResponse, error)
 	// Continues one of the caller's own actions: runs it if it is approved, and
 	// otherwise says how it stands. It is always safe to repeat.
 	Resume(ctx context.Context, in *ResumeRequest, opts ...grpc.CallOption) (*ProposeResponse, error)
@@ -64,6 +67,16 @@ func (c *gateServiceClient) Propose(ctx context.Context, in *ProposeRequest, opt
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ProposeResponse)
 	err := c.cc.Invoke(ctx, GateService_Propose_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *gateServiceClient) CallTool(ctx context.Context, in *CallToolRequest, opts ...grpc.CallOption) (*ProposeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ProposeResponse)
+	err := c.cc.Invoke(ctx, GateService_CallTool_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -138,6 +151,8 @@ func (c *gateServiceClient) ListTools(ctx context.Context, in *ListToolsRequest,
 type GateServiceServer interface {
 	// Asks to run a tool. A refusal is an ordinary response.
 	Propose(context.Context, *ProposeRequest) (*ProposeResponse, error)
+	// Proposes a tool call just as a model made it, with run_when_approved.
+	CallTool(context.Context, *CallToolRequest) (*ProposeResponse, error)
 	// Continues one of the caller's own actions: runs it if it is approved, and
 	// otherwise says how it stands. It is always safe to repeat.
 	Resume(context.Context, *ResumeRequest) (*ProposeResponse, error)
@@ -163,6 +178,9 @@ type UnimplementedGateServiceServer struct{}
 
 func (UnimplementedGateServiceServer) Propose(context.Context, *ProposeRequest) (*ProposeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Propose not implemented")
+}
+func (UnimplementedGateServiceServer) CallTool(context.Context, *CallToolRequest) (*ProposeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CallTool not implemented")
 }
 func (UnimplementedGateServiceServer) Resume(context.Context, *ResumeRequest) (*ProposeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Resume not implemented")
@@ -216,6 +234,24 @@ func _GateService_Propose_Handler(srv interface{}, ctx context.Context, dec func
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(GateServiceServer).Propose(ctx, req.(*ProposeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _GateService_CallTool_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CallToolRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GateServiceServer).CallTool(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GateService_CallTool_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GateServiceServer).CallTool(ctx, req.(*CallToolRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -338,6 +374,10 @@ var GateService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Propose",
 			Handler:    _GateService_Propose_Handler,
+		},
+		{
+			MethodName: "CallTool",
+			Handler:    _GateService_CallTool_Handler,
 		},
 		{
 			MethodName: "Resume",

@@ -106,7 +106,7 @@ func (d *Door) laneOf(who identity.Principal, method string) *lane {
 		of = &d.inFlight[1]
 	}
 	switch method {
-	case gatev1.GateService_Propose_FullMethodName, gatev1.GateService_Undo_FullMethodName:
+	case gatev1.GateService_Propose_FullMethodName, gatev1.GateService_CallTool_FullMethodName, gatev1.GateService_Undo_FullMethodName:
 		return &of[proposing]
 	case gatev1.GateService_Resume_FullMethodName, gatev1.GateService_SubmitPlan_FullMethodName, gatev1.GateService_ResumePlan_FullMethodName:
 		return &of[waiting]

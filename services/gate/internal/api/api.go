@@ -28,6 +28,11 @@ func (h *Handlers) Propose(ctx context.Context, request *gatev1.ProposeRequest) 
 	return h.Kernel.Propose(ctx, caller(ctx), request), nil
 }
 
+// CallTool runs the pipeline for a call as a model made it.
+func (h *Handlers) CallTool(ctx context.Context, request *gatev1.CallToolRequest) (*gatev1.ProposeResponse, error) {
+	return h.Kernel.CallTool(ctx, caller(ctx), request), nil
+}
+
 // Resume continues an action.
 func (h *Handlers) Resume(ctx context.Context, request *gatev1.ResumeRequest) (*gatev1.ProposeResponse, error) {
 	return h.Kernel.Resume(ctx, caller(ctx), request), nil

@@ -130,6 +130,21 @@ deny_change contains {"id": "churn", "message": sprintf("%d %v %s %v", [input.ac
 	}
 }
 
+func TestRuleOnActivityIsExactForChangesSideBySideOnTwoReplicas(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{Database: testbed.PostgresURL(t), Rules: `package interlock.rules.few
+
+deny_change contains {"id": "few", "message": "enough"} if input.activity.mutations >= 3
+`})
+	replicas := []*Replica{w.Replica, w.Start("full")}
+	var all sync.WaitGroup
+	for i := range 16 {
+		all.Go(func() { replicas[i%2].As(Agent).Send(Commit(fmt.Sprint("b", i), "a", "a")) })
+	}
+	all.Wait()
+	w.WantApplies(3)
+}
+
 func TestMistakesInABudgetAreNamed(t *testing.T) {
 	t.Parallel()
 	w := New(t, Options{})

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 
 	"google.golang.org/protobuf/proto"
@@ -29,7 +30,7 @@ func (k *Kernel) decodeArguments(_ context.Context, p *proposal) error {
 			return invalid("%s: %d bytes is over the limit of %d", field.name, len(field.text), field.limit)
 		}
 	}
-	if err := knowsAllOf(p.request); err != nil {
+	if err := cmp.Or(p.malformed, knowsAllOf(p.request)); err != nil {
 		return err
 	}
 	if err := p.readIntent(); err != nil {

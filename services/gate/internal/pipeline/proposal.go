@@ -32,6 +32,8 @@ type origin struct {
 	withheld bool
 	// plan, if set, is the plan whose present step this is.
 	plan *gatev1.Action
+	// malformed is why the arguments layer must refuse.
+	malformed error
 	// checkOnly ends the pass, with no answer, before it would reach a managed system.
 	checkOnly bool
 }
