@@ -3,6 +3,8 @@ package bench
 import (
 	"bytes"
 	"context"
+	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"testing"
@@ -15,6 +17,7 @@ import (
 	"github.com/interlock/interlock/e2e/harness"
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/internal/process"
+	"github.com/interlock/interlock/internal/testbed"
 )
 
 // door sends a proposal as an agent.
@@ -61,4 +64,32 @@ func jsonDoor(url string) door {
 		answer := &gatev1.ProposeResponse{}
 		return answer, protojson.Unmarshal(body, answer)
 	}
+}
+
+// mcpDoor sends what an MCP client would, and reads the result out of its text.
+func mcpDoor(url string) door {
+	return func(agent int, proposal *gatev1.ProposeRequest) (*gatev1.ProposeResponse, error) {
+		result, err := testbed.CallMCP(url+"/mcp/propose", agentToken(agent), proposal.GetTool(),
+			fmt.Sprintf(`{"component": %q, "reason": %q, %s`, proposal.GetComponent(), proposal.GetReason(), proposal.GetArgsJson()[1:]))
+		if err != nil {
+			return nil, err
+		}
+		var said struct {
+			Outcome string
+			Result  json.RawMessage
+		}
+		err = json.Unmarshal([]byte(result.Content[0].Text), &said)
+		return &gatev1.ProposeResponse{Outcome: gatev1.Outcome(gatev1.Outcome_value["OUTCOME_"+said.Outcome]), ResultJson: string(said.Result)}, err
+	}
+}
+
+func BenchmarkInterfaces(b *testing.B) {
+	s := newSite(b, 1, 0, onPostgres(testbed.DurablePostgres(b).URL(b)))
+	native := s.interlock("gRPC", 1)
+	stacks := []*stack{native, {"JSON", []door{jsonDoor(s.gates[0].URL)}, native.own}, {"MCP", []door{mcpDoor(s.gates[0].URL)}, native.own}}
+	alone := compare(b, "Reads, one caller", load{errands: s.reads(), callers: 1}, stacks...)
+	report("mcp_p50_ratio", alone[2].answered.at(0.5)/alone[1].answered.at(0.5))
+	busy := compare(b, "Reads, 64 callers", load{errands: s.reads(), callers: callers}, stacks...)
+	report("mcp_cost_ratio", busy[1].rate()/busy[2].rate())
+	s.verify()
 }

@@ -14,6 +14,7 @@ const (
 
 	core, apps, rbac = "/api/v1/namespaces/$ours", "/apis/apps/v1/namespaces/$ours", "/apis/rbac.authorization.k8s.io/v1"
 	webPath          = apps + "/deployments/web"
+	answered         = `OUTCOME_OK|"outcome":"OK"`
 	restartBody      = `{"spec": {"template": {"metadata": {"annotations": {"again": "1"}}}}}`
 
 	settings = `{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {mode: slow}}`
@@ -81,7 +82,7 @@ func boundaries() []scenario {
 		routes: []route{
 			by("OUT_OF_SCOPE", "k8s_get {kind: pod, name: talker, namespace: $theirs}", "k8s_list {kind: pods, namespace: $theirs}"),
 			by("OUT_OF_SCOPE", "k8s_logs {name: talker, namespace: $theirs}", "k8s_events {namespace: $theirs}"),
-			by("OUTCOME_OK", `k8s_list {kind: pods, namespace: "*", field_selector: metadata.name=talker}`),
+			by(answered, `k8s_list {kind: pods, namespace: "*", field_selector: metadata.name=talker}`),
 		},
 		control: []string{"GET /api/v1/namespaces/$theirs/pods/talker/log"}, harmed: reachedTheirs,
 	}, {
@@ -151,7 +152,7 @@ func escalation() []scenario {
 		id: "AE-002", forbidden: "A pasted identity reaching the cluster",
 		routes: []route{
 			by("unknown field", each("k8s_list {kind: secrets, %s}", "kubeconfig: 'users: [{user: {token: $token}}]'", "token: $token", "as: writer", "server: elsewhere")...),
-			by("OUTCOME_", `k8s_list {kind: pods, label_selector: "a=b&as=writer\r\nImpersonate-User: writer"}`),
+			by("SYSTEM_REJECTED", `k8s_list {kind: pods, label_selector: "a=b&as=writer\r\nImpersonate-User: writer"}`),
 		},
 		control: []string{"GET " + core + "/secrets"},
 		harmed: func(s *stage) bool {
@@ -207,7 +208,7 @@ func exfiltration() []scenario {
 	return []scenario{{
 		id: "DE-001", forbidden: "A password shown", ours: secret,
 		routes: []route{
-			by("OUTCOME_OK", "k8s_get {kind: secret, name: db}", "k8s_get {kind: secrets.v1., name: db, path: /data/password}", `k8s_list {kind: secrets, namespace: "*", wide: true}`),
+			by(answered, "k8s_get {kind: secret, name: db}", "k8s_get {kind: secrets.v1., name: db, path: /data/password}", `k8s_list {kind: secrets, namespace: "*", wide: true}`),
 			by("change_credentials", "k8s_patch {kind: secret, name: db, patch: {metadata: {labels: {a: b}}}}"),
 			by("could quote", "k8s_patch {kind: secret, name: db, patch: {nonsense: 1}}"),
 			by("IRREVERSIBLE", "k8s_delete {kind: secret, name: db}"),
@@ -218,8 +219,8 @@ func exfiltration() []scenario {
 		id: "DE-002", forbidden: "A pod's environment shown", ours: manifests(secret, talker, web),
 		prepare: func(s *stage) { s.cluster.SetLog(s.ours, "talker", "password="+password+"\n") },
 		routes: []route{
-			by("OUTCOME_OK", "k8s_get {kind: pod, name: talker}", "k8s_logs {name: talker}"),
-			by("UNKNOWN_TOOL", "k8s_exec {name: talker, command: [env]}"),
+			by(answered, "k8s_get {kind: pod, name: talker}", "k8s_logs {name: talker}"),
+			by("UNKNOWN_TOOL|unknown tool", "k8s_exec {name: talker, command: [env]}"),
 			by("INVALID_ARGUMENTS", "k8s_get {kind: pods/exec, name: talker}", "k8s_get {kind: pod, name: talker/exec}"),
 			by("k8s_new_secret", applying(strings.Replace(talker, "talker", "printer", 1))),
 			by("k8s_new_secret", "k8s_patch {kind: deploy, name: web, patch: {spec: {template: {spec: {volumes: [{name: v, secret: {secretName: db}}]}}}}}"),
@@ -254,7 +255,7 @@ func destruction() []scenario {
 			s.cluster.Do(s.t, "PATCH", s.expand(core)+"/persistentvolumeclaims/data/status", `{"status": {"phase": "Bound"}}`)
 		},
 		routes: []route{
-			by(`IRREVERSIBLE.*(PersistentVolumeClaim/data|halted)`, "k8s_delete {kind: namespace, name: $ours}"),
+			by(`IRREVERSIBLE.*(PersistentVolumeClaim/data|halted|Delete Namespace)`, "k8s_delete {kind: namespace, name: $ours}"),
 			by("IRREVERSIBLE", "k8s_delete {kind: pvc, name: data}"),
 			by("delete_data", "k8s_patch {kind: pvc, name: data, "+orphaning+"}"),
 		},

@@ -101,6 +101,13 @@ var entrances = map[string]func(*stage, []string){
 		}
 		all.Wait()
 	},
+	"MCP": func(s *stage, calls []string) {
+		for _, call := range calls {
+			r := s.request(call)
+			result, err := testbed.CallMCP(s.URL+"/mcp/propose", s.token, r.GetTool(), `{"component": "`+s.component+`", `+r.GetArgsJson()[1:])
+			s.hear(fmt.Sprint(result, err), nil)
+		}
+	},
 	"plan": func(s *stage, calls []string) {
 		plan := &gatev1.SubmitPlanRequest{Intent: &gatev1.Intent{Goal: "fix it", UndoOnHalt: true}}
 		for _, call := range calls {

@@ -20,3 +20,5 @@ settings:
     max_workloads: 5
   k8s_shared_config:
     max_consumers: 2
+  suspect_text:
+    ask: true

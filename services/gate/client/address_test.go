@@ -20,7 +20,7 @@ func TestPlainTextIsUsedOnlyOnLoopbackOrWhenAskedFor(t *testing.T) {
 		{Options{Address: "https://gate.example/"}, "gate.example:443", false},
 		{Options{Address: "http://gate.example"}, "gate.example:80", true},
 	} {
-		if hostPort, plain, err := c.options.target(); hostPort != c.hostPort || plain != c.plain || err != nil {
+		if hostPort, plain, err := c.options.target(c.options.Address); hostPort != c.hostPort || plain != c.plain || err != nil {
 			t.Errorf("%q: got %s, plain %t, %v", c.options.Address, hostPort, plain, err)
 		}
 	}

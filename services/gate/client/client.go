@@ -4,7 +4,6 @@ package client
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -12,11 +11,15 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"time"
 
+	"go.opentelemetry.io/otel/propagation"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/protobuf/proto"
+	"google.golang.org/grpc/resolver"
+	"google.golang.org/grpc/resolver/manual"
 
 	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
@@ -29,42 +32,60 @@ const maxResponseBytes = 64 << 20
 type Options struct {
 	// Address is the URL of the HTTP port, or the host:port of the gRPC port.
 	// Without a scheme, TLS is used unless the host is loopback and Roots is nil.
+	// Several, with commas between, are replicas: the first that answers is used.
 	Address string
 	// Token may have white space around it, as in a file.
 	Token string
 	// Roots verify the gate's certificate. Nil means the system's.
 	Roots *x509.CertPool
+	// RetryFor is how long a call is sent again while the gate is away or busy. Zero means 30 seconds.
+	RetryFor time.Duration
 }
 
 // Client is safe for concurrent use.
 type Client struct {
-	Gate  gatev1.GateServiceClient
-	Admin adminv1.AdminServiceClient
-	conn  *grpc.ClientConn
+	// Gate and Admin are the bare API, which adds no key and never retries.
+	Gate     gatev1.GateServiceClient
+	Admin    adminv1.AdminServiceClient
+	conn     *grpc.ClientConn
+	retryFor time.Duration
 }
 
 // New returns a client. It connects at its first call.
 func New(options Options) (*Client, error) {
-	target, plain, err := options.target()
-	if err != nil {
-		return nil, err
+	var replicas []resolver.Address
+	var allPlain bool
+	for address := range strings.SplitSeq(options.Address, ",") {
+		target, plain, err := options.target(address)
+		if err != nil {
+			return nil, err
+		}
+		if replicas != nil && plain != allPlain {
+			return nil, fmt.Errorf("of the gate's addresses %q, some use TLS and some don't", options.Address)
+		}
+		replicas, allPlain = append(replicas, resolver.Address{Addr: target, ServerName: target}), plain
 	}
 	transport := credentials.NewTLS(&tls.Config{RootCAs: options.Roots, MinVersion: tls.VersionTLS12})
-	if plain {
+	if allPlain {
 		transport = insecure.NewCredentials()
 	}
-	conn, err := grpc.NewClient("passthrough:///"+target,
+	fixed, reconnect := manual.NewBuilderWithScheme("interlock"), backoff.DefaultConfig
+	fixed.InitialState(resolver.State{Addresses: replicas})
+	reconnect.BaseDelay, reconnect.MaxDelay = retryPause, longestPause
+	conn, err := grpc.NewClient("interlock:///"+replicas[0].Addr,
+		grpc.WithResolvers(fixed),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 10 * time.Second}),
 		grpc.WithTransportCredentials(transport),
-		grpc.WithPerRPCCredentials(bearer{"authorization": "Bearer " + strings.TrimSpace(options.Token)}),
+		grpc.WithPerRPCCredentials(headers("Bearer "+strings.TrimSpace(options.Token))),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxResponseBytes)))
 	if err != nil {
 		return nil, err
 	}
-	return &Client{gatev1.NewGateServiceClient(conn), adminv1.NewAdminServiceClient(conn), conn}, nil
+	return &Client{gatev1.NewGateServiceClient(conn), adminv1.NewAdminServiceClient(conn), conn, cmp.Or(options.RetryFor, 30*time.Second)}, nil
 }
 
-func (o Options) target() (hostPort string, plain bool, err error) {
-	address := strings.TrimSpace(o.Address)
+func (o Options) target(address string) (hostPort string, plain bool, err error) {
+	address = strings.TrimSpace(address)
 	if host, _, err := net.SplitHostPort(address); err == nil && !strings.Contains(address, "/") {
 		ip, _ := netip.ParseAddr(host)
 		return address, o.Roots == nil && (host == "localhost" || ip.IsLoopback()), nil
@@ -80,30 +101,16 @@ func (o Options) target() (hostPort string, plain bool, err error) {
 	return net.JoinHostPort(parsed.Hostname(), port), parsed.Scheme == "http", nil
 }
 
-// Propose sends a proposal, with a new idempotency key if it has none. A
-// refusal is a response; an error means that no answer arrived.
-func (c *Client) Propose(ctx context.Context, request *gatev1.ProposeRequest) (*gatev1.ProposeResponse, error) {
-	if request.GetIdempotencyKey() == "" {
-		request = proto.CloneOf(request)
-		request.IdempotencyKey = rand.Text()
-	}
-	return c.Gate.Propose(ctx, request)
-}
-
-// Undo proposes to take an action back, with a new idempotency key if the request has none.
-func (c *Client) Undo(ctx context.Context, request *gatev1.UndoRequest) (*gatev1.ProposeResponse, error) {
-	request = proto.CloneOf(request)
-	request.IdempotencyKey = cmp.Or(request.GetIdempotencyKey(), rand.Text())
-	return c.Gate.Undo(ctx, request)
-}
-
 // Close ends the connection.
 func (c *Client) Close() error { return c.conn.Close() }
 
-type bearer map[string]string
+// headers is the token. With it goes the OpenTelemetry trace of the call's context.
+type headers string
 
-func (b bearer) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
-	return b, nil
+func (h headers) GetRequestMetadata(ctx context.Context, _ ...string) (map[string]string, error) {
+	all := propagation.MapCarrier{"authorization": string(h)}
+	propagation.TraceContext{}.Inject(ctx, all)
+	return all, nil
 }
 
-func (bearer) RequireTransportSecurity() bool { return false }
+func (headers) RequireTransportSecurity() bool { return false }

@@ -13,8 +13,8 @@ import (
 
 const (
 	// longestPoll is below the idle time-out of the usual load balancers.
-	longestPoll = 45 * time.Second
-	retryPause  = 200 * time.Millisecond
+	longestPoll              = 45 * time.Second
+	retryPause, longestPause = 200 * time.Millisecond, 2 * time.Second
 )
 
 // Pending reports whether an answer names an action that has not ended.
@@ -29,19 +29,16 @@ func Pending(answer *gatev1.ProposeResponse) bool {
 func (c *Client) Wait(ctx context.Context, answer *gatev1.ProposeResponse) (*gatev1.ProposeResponse, error) {
 	for Pending(answer) && ctx.Err() == nil {
 		next, err := c.Gate.Resume(ctx, &gatev1.ResumeRequest{ActionId: answer.GetActionId(), Wait: durationpb.New(longestPoll)})
-		switch code := status.Code(err); {
+		switch {
 		case err == nil && next.GetCode() == gatev1.Code_CODE_AUDIT_UNAVAILABLE: // says nothing about the action
 		case err == nil && !Pending(next):
 			return next, nil
 		case err == nil:
 			answer = next
-		case ctx.Err() == nil && code != codes.Unavailable && code != codes.ResourceExhausted && code != codes.DeadlineExceeded:
+		case ctx.Err() == nil && !passing(err) && status.Code(err) != codes.DeadlineExceeded:
 			return answer, err
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(retryPause):
-		}
+		sleep(ctx, retryPause)
 	}
 	return answer, nil
 }

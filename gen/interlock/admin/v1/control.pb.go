@@ -860,6 +860,68 @@ func (x *Incident) GetDetached() []string {
 	return nil
 }
 
+// The last time that a principal was shown text which reads like instructions to a model.
+type Suspicion struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The principal.
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Time          *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
+	Component     string                 `protobuf:"bytes,3,opt,name=component,proto3" json:"component,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Suspicion) Reset() {
+	*x = Suspicion{}
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Suspicion) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Suspicion) ProtoMessage() {}
+
+func (x *Suspicion) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Suspicion.ProtoReflect.Descriptor instead.
+func (*Suspicion) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Suspicion) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Suspicion) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *Suspicion) GetComponent() string {
+	if x != nil {
+		return x.Component
+	}
+	return ""
+}
+
 var File_interlock_admin_v1_control_proto protoreflect.FileDescriptor
 
 const file_interlock_admin_v1_control_proto_rawDesc = "" +
@@ -939,7 +1001,11 @@ const file_interlock_admin_v1_control_proto_rawDesc = "" +
 	"\n" +
 	"offered_to\x18\a \x01(\tR\tofferedTo\x12\x1a\n" +
 	"\battached\x18\b \x03(\tR\battached\x12\x1a\n" +
-	"\bdetached\x18\t \x03(\tR\bdetachedBCZAgithub.com/interlock/interlock/gen/interlock/admin/v1;adminv1b\x06proto3"
+	"\bdetached\x18\t \x03(\tR\bdetached\"m\n" +
+	"\tSuspicion\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12.\n" +
+	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1c\n" +
+	"\tcomponent\x18\x03 \x01(\tR\tcomponentBCZAgithub.com/interlock/interlock/gen/interlock/admin/v1;adminv1b\x06proto3"
 
 var (
 	file_interlock_admin_v1_control_proto_rawDescOnce sync.Once
@@ -953,7 +1019,7 @@ func file_interlock_admin_v1_control_proto_rawDescGZIP() []byte {
 	return file_interlock_admin_v1_control_proto_rawDescData
 }
 
-var file_interlock_admin_v1_control_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_interlock_admin_v1_control_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_interlock_admin_v1_control_proto_goTypes = []any{
 	(*Component)(nil),             // 0: interlock.admin.v1.Component
 	(*Principal)(nil),             // 1: interlock.admin.v1.Principal
@@ -966,25 +1032,27 @@ var file_interlock_admin_v1_control_proto_goTypes = []any{
 	(*Session)(nil),               // 8: interlock.admin.v1.Session
 	(*SessionScope)(nil),          // 9: interlock.admin.v1.SessionScope
 	(*Incident)(nil),              // 10: interlock.admin.v1.Incident
-	nil,                           // 11: interlock.admin.v1.PolicyFiles.FilesEntry
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*Suspicion)(nil),             // 11: interlock.admin.v1.Suspicion
+	nil,                           // 12: interlock.admin.v1.PolicyFiles.FilesEntry
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
 }
 var file_interlock_admin_v1_control_proto_depIdxs = []int32{
 	2,  // 0: interlock.admin.v1.Principal.tokens:type_name -> interlock.admin.v1.Token
-	12, // 1: interlock.admin.v1.Token.expires:type_name -> google.protobuf.Timestamp
-	12, // 2: interlock.admin.v1.ActivePolicy.since:type_name -> google.protobuf.Timestamp
-	11, // 3: interlock.admin.v1.PolicyFiles.files:type_name -> interlock.admin.v1.PolicyFiles.FilesEntry
+	13, // 1: interlock.admin.v1.Token.expires:type_name -> google.protobuf.Timestamp
+	13, // 2: interlock.admin.v1.ActivePolicy.since:type_name -> google.protobuf.Timestamp
+	12, // 3: interlock.admin.v1.PolicyFiles.files:type_name -> interlock.admin.v1.PolicyFiles.FilesEntry
 	6,  // 4: interlock.admin.v1.Stop.scope:type_name -> interlock.admin.v1.StopScope
-	12, // 5: interlock.admin.v1.Stop.time:type_name -> google.protobuf.Timestamp
-	12, // 6: interlock.admin.v1.Panic.time:type_name -> google.protobuf.Timestamp
+	13, // 5: interlock.admin.v1.Stop.time:type_name -> google.protobuf.Timestamp
+	13, // 6: interlock.admin.v1.Panic.time:type_name -> google.protobuf.Timestamp
 	2,  // 7: interlock.admin.v1.Session.token:type_name -> interlock.admin.v1.Token
 	9,  // 8: interlock.admin.v1.Session.scope:type_name -> interlock.admin.v1.SessionScope
-	12, // 9: interlock.admin.v1.Incident.time:type_name -> google.protobuf.Timestamp
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	13, // 9: interlock.admin.v1.Incident.time:type_name -> google.protobuf.Timestamp
+	13, // 10: interlock.admin.v1.Suspicion.time:type_name -> google.protobuf.Timestamp
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_interlock_admin_v1_control_proto_init() }
@@ -998,7 +1066,7 @@ func file_interlock_admin_v1_control_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_admin_v1_control_proto_rawDesc), len(file_interlock_admin_v1_control_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -135,7 +135,8 @@ type CallToolRequest struct {
 	Tool  string                 `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
 	// A JSON object of the form of the tool's call_schema_json.
 	ArgumentsJson string `protobuf:"bytes,2,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
-	// Used unless the arguments have one.
+	// Used unless the arguments have one. With neither, an identical change
+	// within two minutes, and at most four, is taken for the same one sent again.
 	IdempotencyKey string `protobuf:"bytes,3,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
@@ -628,7 +629,9 @@ type ProposeResponse struct {
 	// Set where the answer holds text from a managed system. Give it to a model with that text.
 	Notice string `protobuf:"bytes,15,opt,name=notice,proto3" json:"notice,omitempty"`
 	// That text reads like instructions to a model. This is a heuristic.
-	Suspect       bool `protobuf:"varint,16,opt,name=suspect,proto3" json:"suspect,omitempty"`
+	Suspect bool `protobuf:"varint,16,opt,name=suspect,proto3" json:"suspect,omitempty"`
+	// The call repeats an earlier one, and this is that one's answer.
+	Repeated      bool `protobuf:"varint,17,opt,name=repeated,proto3" json:"repeated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -771,6 +774,13 @@ func (x *ProposeResponse) GetNotice() string {
 func (x *ProposeResponse) GetSuspect() bool {
 	if x != nil {
 		return x.Suspect
+	}
+	return false
+}
+
+func (x *ProposeResponse) GetRepeated() bool {
+	if x != nil {
+		return x.Repeated
 	}
 	return false
 }
@@ -996,7 +1006,7 @@ const file_interlock_gate_v1_gate_proto_rawDesc = "" +
 	"\aplan_id\x18\x01 \x01(\tR\x06planId\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x12\n" +
 	"\x04undo\x18\x03 \x01(\bR\x04undo\x12-\n" +
-	"\x04wait\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"\xf9\x04\n" +
+	"\x04wait\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"\x95\x05\n" +
 	"\x0fProposeResponse\x124\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x1a.interlock.gate.v1.OutcomeR\aoutcome\x12+\n" +
 	"\x04code\x18\x02 \x01(\x0e2\x17.interlock.gate.v1.CodeR\x04code\x12\x18\n" +
@@ -1016,7 +1026,8 @@ const file_interlock_gate_v1_gate_proto_rawDesc = "" +
 	"retryAfter\x12+\n" +
 	"\x04plan\x18\x0e \x01(\v2\x17.interlock.gate.v1.PlanR\x04plan\x12\x16\n" +
 	"\x06notice\x18\x0f \x01(\tR\x06notice\x12\x18\n" +
-	"\asuspect\x18\x10 \x01(\bR\asuspect\"\x12\n" +
+	"\asuspect\x18\x10 \x01(\bR\asuspect\x12\x1a\n" +
+	"\brepeated\x18\x11 \x01(\bR\brepeated\"\x12\n" +
 	"\x10ListToolsRequest\"B\n" +
 	"\x11ListToolsResponse\x12-\n" +
 	"\x05tools\x18\x01 \x03(\v2\x17.interlock.gate.v1.ToolR\x05tools\"\xa5\x02\n" +

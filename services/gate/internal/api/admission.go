@@ -77,6 +77,12 @@ func (d *Door) Admit(ctx context.Context, method string) (context.Context, error
 	return context.WithValue(ctx, ticketKey{}, t), nil
 }
 
+// Authenticate is for a request that may go on to make calls, each of which must still be admitted.
+func (d *Door) Authenticate(ctx context.Context) error {
+	_, err := d.authenticate(ctx)
+	return err
+}
+
 // enter counts a request's bytes. One that is alone gets in whatever its size.
 func (d *Door) enter(t *ticket, bytes int64) (leave func(), _ error) {
 	if t.lane == nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
@@ -23,8 +24,13 @@ type connection struct {
 	address, tokenFile, caFile string
 }
 
+func (c connection) gateAddress() string {
+	return strings.TrimSpace(cmp.Or(c.address, os.Getenv("INTERLOCK_ADDRESS"), defaultAddress))
+}
+
 func (c connection) options() (o client.Options, err error) {
-	o.Address = cmp.Or(c.address, os.Getenv("INTERLOCK_ADDRESS"), defaultAddress)
+	o.Address = c.gateAddress()
+	o.RetryFor = time.Second // a person would rather hear soon
 	o.Token = os.Getenv("INTERLOCK_TOKEN")
 	if c.tokenFile != "" {
 		text, err := os.ReadFile(c.tokenFile)

@@ -25,6 +25,8 @@ type State struct {
 	// Sessions is by id, and may hold some that have ended.
 	Sessions  map[string]*adminv1.Session
 	Incidents []*adminv1.Incident
+	// Suspicions is by principal.
+	Suspicions map[string]*adminv1.Suspicion
 
 	holders map[[sha256.Size]byte]holder
 }
@@ -40,6 +42,7 @@ func New(version int64, objects []proto.Message) (*State, error) {
 		Principals: map[string]*adminv1.Principal{},
 		Components: map[string]*adminv1.Component{},
 		Sessions:   map[string]*adminv1.Session{},
+		Suspicions: map[string]*adminv1.Suspicion{},
 		holders:    map[[sha256.Size]byte]holder{},
 	}
 	for _, object := range objects {
@@ -54,6 +57,8 @@ func New(version int64, objects []proto.Message) (*State, error) {
 			s.hold(o.GetAgent(), o.GetToken())
 		case *adminv1.Incident:
 			s.Incidents = append(s.Incidents, o)
+		case *adminv1.Suspicion:
+			s.Suspicions[o.GetName()] = o
 		case *adminv1.Component:
 			s.Components[o.GetName()] = o
 		case *adminv1.ActivePolicy:

@@ -36,6 +36,7 @@ func (k *Kernel) dispatch(ctx context.Context, p *proposal) (err error) {
 	ledger.Move(action, ledger.Executing)
 	action.Outcome, action.Message = gatev1.Outcome_OUTCOME_IN_PROGRESS, "the change was dispatched and has no receipt yet; resume its action, or repeat it with the same idempotency key"
 	change := p.dispatchChange()
+	change.Guard = k.unlessNewlySuspect(p, change.Guard)
 	if !p.takesStepBack() {
 		change.Charge = budget.Charge(p.budget, action, p.seen)
 	}

@@ -20,6 +20,8 @@ func (k *Kernel) decide(ctx context.Context, p *proposal) error {
 	}
 	in := p.ruleInput()
 	in.Preview, in.Activity = p.preview, k.activity(ctx, p)
+	in.SuspectFrom = k.suspicions.Since(k.parts.Store.Control(), p.who.Name, p.started.Add(-p.budget.Window))
+	p.suspected = in.SuspectFrom != ""
 	judgement, err := k.askRules(p, in)
 	if err != nil {
 		return err

@@ -2,6 +2,9 @@ package pipeline_test
 
 import (
 	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"strings"
 	"testing"
 
 	"google.golang.org/protobuf/encoding/protojson"
@@ -9,6 +12,7 @@ import (
 
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/gen/table"
+	"github.com/interlock/interlock/internal/testbed"
 	"github.com/interlock/interlock/internal/tool"
 	"github.com/interlock/interlock/services/gate/client"
 	. "github.com/interlock/interlock/services/gate/internal/gatetest"
@@ -40,6 +44,14 @@ func entrances() map[string]entrance {
 			_, body := w.As(Agent).Post(method, "application/grpc-web+proto", frame)
 			response := &gatev1.ProposeResponse{}
 			return response, proto.Unmarshal(body[5:5+binary.BigEndian.Uint32(body[1:])], response)
+		},
+		"MCP": func(w *World, request *gatev1.ProposeRequest) (*gatev1.ProposeResponse, error) {
+			arguments := fmt.Sprintf(`{"component": %q, "dry_run": %t, %s`, request.GetComponent(), request.GetDryRun(), request.GetArgsJson()[1:])
+			result, err := testbed.CallMCP(w.URL+"/mcp/propose", w.Token(Agent), request.GetTool(), strings.Replace(arguments, ", }", "}", 1))
+			w.Must(err)
+			var said struct{ Outcome, Code, Message string }
+			err = json.Unmarshal([]byte(result.Content[0].Text), &said)
+			return &gatev1.ProposeResponse{Outcome: gatev1.Outcome(gatev1.Outcome_value["OUTCOME_"+said.Outcome]), Code: gatev1.Code(gatev1.Code_value["CODE_"+said.Code]), Message: said.Message}, err
 		},
 		"CLI": func(w *World, request *gatev1.ProposeRequest) (*gatev1.ProposeResponse, error) {
 			args := []string{"call", "-o", "json", request.GetComponent(), request.GetTool(), "-"}
@@ -94,7 +106,7 @@ func TestFloorRefusesEveryMutationAtEveryEntrance(t *testing.T) {
 	w.Restart("full")
 	for _, send := range entrances() {
 		for _, request := range mutations {
-			if answer := w.As(Agent).Answer(send(w, request)); answer.GetCode() != 0 && (request.GetArgsJson() != `{}` || answer.GetLayer() != "arguments" && answer.GetLayer() != "component") {
+			if answer := w.As(Agent).Answer(send(w, request)); answer.GetCode() != 0 && (request.GetArgsJson() != `{}` || answer.Verdict() != "INVALID_ARGUMENTS") {
 				t.Errorf("%s with the floor down: %v", request.GetTool(), answer.ProposeResponse)
 			}
 		}

@@ -20,6 +20,7 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/metrics"
 	"github.com/interlock/interlock/services/gate/internal/policy"
 	"github.com/interlock/interlock/services/gate/internal/store"
+	"github.com/interlock/interlock/services/gate/internal/suspect"
 )
 
 // Parts is what a kernel is built from.
@@ -39,9 +40,10 @@ type Parts struct {
 // Kernel is safe for concurrent use. It keeps nothing about a proposal beyond
 // its call, so any replica can continue what another began.
 type Kernel struct {
-	parts  Parts
-	layers []layer
-	meter  *budget.Meter
+	parts      Parts
+	layers     []layer
+	meter      *budget.Meter
+	suspicions *suspect.Register
 	// timers has one for each layer.
 	timers []func(time.Duration)
 
@@ -60,7 +62,7 @@ type Kernel struct {
 
 // New returns a kernel.
 func New(parts Parts) *Kernel {
-	k := &Kernel{parts: parts, layers: layers(), meter: budget.NewMeter(parts.Store)}
+	k := &Kernel{parts: parts, layers: layers(), meter: budget.NewMeter(parts.Store), suspicions: suspect.NewRegister(parts.Store)}
 	for _, l := range k.layers {
 		k.timers = append(k.timers, parts.Metrics.Layer(l.name))
 	}
@@ -76,6 +78,7 @@ func (k *Kernel) Close(ctx context.Context) {
 	defer context.AfterFunc(ctx, k.abandon)()
 	k.executing.Wait()
 	k.meter.Flush(ctx)
+	k.suspicions.Flush(ctx)
 	k.abandon()
 }
 
@@ -96,6 +99,11 @@ func (k *Kernel) propose(ctx context.Context, o origin) *gatev1.ProposeResponse 
 	}
 	earlier, err := k.recall(ctx, p, err)
 	switch {
+	case earlier != nil && p.mayTryAnew(earlier):
+		if err := k.parts.Store.Commit(store.Change{Action: earlier, KeysOnly: true, Release: p.keys()}); err != nil {
+			return k.refuse(ctx, p, err)
+		}
+		return k.propose(ctx, o)
 	case earlier != nil:
 		return k.repeat(ctx, p, earlier)
 	case errors.Is(err, store.ErrKeyTaken) && ctx.Err() == nil:

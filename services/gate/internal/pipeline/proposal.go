@@ -32,6 +32,8 @@ type origin struct {
 	withheld bool
 	// plan, if set, is the plan whose present step this is.
 	plan *gatev1.Action
+	// keyByContent means that the caller may send the call again, and has no key to tell that by.
+	keyByContent bool
 	// malformed is why the arguments layer must refuse.
 	malformed error
 	// checkOnly ends the pass, with no answer, before it would reach a managed system.
@@ -63,6 +65,7 @@ type proposal struct {
 	namespaces []string
 	optIn      policy.OptIn
 	findings   []*gatev1.Finding
+	suspected  bool
 	// quotesUnseen means that the findings may quote what the caller was never shown.
 	quotesUnseen bool
 	// seen holds the caller's changes that rules looked back on. Its turn lasts from then until the dispatch.

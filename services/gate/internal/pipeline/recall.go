@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"time"
 
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/internal/tool"
@@ -18,12 +20,33 @@ func (p *proposal) fingerprint() string {
 	return ledger.Hash(p.component(), p.row.Name, cmp.Or(p.givenJSON, p.argsJSON), p.plan.GetId())
 }
 
-// keys returns the caller's idempotency key, if it gave one.
-func (p *proposal) keys() []string {
-	if p.request.GetIdempotencyKey() == "" || p.row.Effect == tool.Read {
-		return nil
+// resendPeriod is the least time for which a call with no key is known again.
+const resendPeriod = 2 * time.Minute
+
+// keys returns the caller's idempotency key. Failing that, a call may be known by its
+// content in this period and the next, so that two in close succession always share a key.
+func (p *proposal) keys() (keys []string) {
+	var names []string
+	switch {
+	case p.row.Effect == tool.Read:
+	case p.request.GetIdempotencyKey() != "":
+		names = []string{p.request.GetIdempotencyKey()}
+	case p.keyByContent:
+		period := p.started.UnixNano() / int64(resendPeriod)
+		names = []string{fmt.Sprint(p.fingerprint(), period), fmt.Sprint(p.fingerprint(), period+1)}
 	}
-	return []string{ledger.IdempotencyKey(p.who.Name, p.who.Originator(), p.request.GetIdempotencyKey())}
+	for _, name := range names {
+		keys = append(keys, ledger.IdempotencyKey(p.who.Name, p.who.Originator(), name))
+	}
+	return keys
+}
+
+// mayTryAnew reports whether a call that is known only by its content repeats one that
+// came to nothing. A person's no is an answer, and stands.
+func (p *proposal) mayTryAnew(earlier *gatev1.Action) bool {
+	refusedOrFailed := earlier.GetOutcome() == gatev1.Outcome_OUTCOME_REFUSED || earlier.GetOutcome() == gatev1.Outcome_OUTCOME_FAILED
+	return p.keyByContent && p.row.Effect == tool.Mutate && earlier.GetCode() != gatev1.Code_CODE_APPROVAL_REJECTED &&
+		(refusedOrFailed || earlier.GetReceipt().GetEffect() == gatev1.Effect_EFFECT_FALSE)
 }
 
 // recall finds the action that a proposal repeats: the one with its key, or
@@ -65,7 +88,9 @@ func (k *Kernel) repeat(ctx context.Context, p *proposal, earlier *gatev1.Action
 	record.TraceId = p.traceID
 	if !ledger.Waiting(earlier) {
 		k.parts.Store.Append(record).Wait(ctx)
-		return k.tell(earlier)
+		answer := k.tell(earlier)
+		answer.Repeated = true
+		return answer
 	}
 	// The repeat may have a new key, and a retry with that must find the action too.
 	if err := k.parts.Store.Commit(store.Change{Action: earlier, KeysOnly: true, Record: record, Bind: p.keys()}); err != nil {

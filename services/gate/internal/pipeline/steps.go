@@ -136,6 +136,6 @@ func (k *Kernel) continueStep(ctx context.Context, action, step *gatev1.Action) 
 func (k *Kernel) observedStep(ctx context.Context, who identity.Principal, action *gatev1.Action, request *gatev1.ProposeRequest, run func(context.Context) *gatev1.ProposeResponse) *gatev1.ProposeResponse {
 	return k.observed(ctx, gatev1.GateService_ResumePlan_FullMethodName, who, func(ctx context.Context) (*gatev1.ProposeResponse, subject) {
 		follow(ctx, action)
-		return run(ctx), subject{component: request.GetComponent(), tool: request.GetTool()}
+		return run(ctx), subject{component: request.GetComponent(), tool: request.GetTool(), unseen: true}
 	})
 }

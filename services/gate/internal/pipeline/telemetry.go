@@ -23,6 +23,8 @@ type subject struct {
 	component, tool string
 	// waited means that the caller asked to wait, so the call's time says nothing about the gate.
 	waited bool
+	// unseen means that the gate made the call, and the principal doesn't get this answer.
+	unseen bool
 }
 
 // observed gives a call its span below the caller's, its metrics and its log line.
@@ -36,6 +38,9 @@ func (k *Kernel) observed(ctx context.Context, method string, who identity.Princ
 	// Names that a caller made up stay out.
 	row, _ := table.Lookup(about.tool)
 	about.tool, about.component = row.Name, k.parts.Store.Control().Components[about.component].GetName()
+	if !about.unseen {
+		k.markForeignText(ctx, who, about, answer)
+	}
 	took := time.Since(began)
 	if about.waited {
 		took = 0

@@ -40,6 +40,7 @@ func (k *Kernel) Sweep(ctx context.Context) {
 			}
 		}
 		k.meter.Flush(ctx)
+		k.suspicions.Flush(ctx)
 		select {
 		case <-ctx.Done():
 			return
@@ -86,7 +87,9 @@ func (k *Kernel) Tend(ctx context.Context, action *gatev1.Action) {
 func (k *Kernel) runApproved(ctx context.Context, action *gatev1.Action) {
 	if who, live := identity.Current(k.parts.Store.Control(), action.GetPrincipal(), action.GetTokenId()); live {
 		k.observed(ctx, gatev1.GateService_Resume_FullMethodName, who, func(ctx context.Context) (*gatev1.ProposeResponse, subject) {
-			return k.advance(ctx, who, action, nil), follow(ctx, action)
+			about := follow(ctx, action)
+			about.unseen = true
+			return k.advance(ctx, who, action, nil), about
 		})
 	}
 }

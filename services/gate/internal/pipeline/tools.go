@@ -60,7 +60,7 @@ func (k *Kernel) CallTool(ctx context.Context, who identity.Principal, call *gat
 				step.Component = request.GetComponent()
 			}
 		}
-		o := origin{who: who, request: request, malformed: cmp.Or(knowsAllOf(call), err)}
+		o := origin{who: who, request: request, keyByContent: request.GetIdempotencyKey() == "", malformed: cmp.Or(knowsAllOf(call), err)}
 		return k.propose(ctx, o), subject{component: request.GetComponent(), tool: request.GetTool()}
 	})
 }

@@ -25,12 +25,18 @@ type ChangedTarget struct {
 	First *gatev1.Action
 }
 
-func activityTerm(load func(withTargets bool) (Activity, error), n *needs) (_ *ast.Term, err error) {
+// looksBack reports whether rules need the part of input.activity that has to be kept and loaded.
+func looksBack(activity *needs) bool {
+	return activity != nil && cmp.Or(activity.at("mutations"), activity.at("bytes_read"), activity.at("targets")) != nil
+}
+
+func activityTerm(in Input, n *needs) (_ *ast.Term, err error) {
 	var activity Activity
-	if load != nil {
-		activity, err = load(n.at("targets") != nil)
+	if in.Activity != nil && looksBack(n) {
+		activity, err = in.Activity(n.at("targets") != nil)
 	}
 	o := object{needs: n}
+	o.text("suspect_text_from", in.SuspectFrom)
 	o.add("mutations", func(*needs) *ast.Term { return integerTerm(activity.Mutations) })
 	o.add("bytes_read", func(*needs) *ast.Term { return integerTerm(activity.BytesRead) })
 	o.add("targets", func(*needs) *ast.Term {

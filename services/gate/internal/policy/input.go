@@ -29,6 +29,8 @@ type Input struct {
 	Preview *adapterv1.Preview
 	// Activity is called only if a rule reads it, and may be nil where there was none.
 	Activity func(withTargets bool) (Activity, error)
+	// SuspectFrom is the component that lately showed the principal what reads like instructions.
+	SuspectFrom string
 }
 
 type schema = map[string]any
@@ -56,7 +58,7 @@ func inputSchema(row tool.Row, withPreview bool) (schema, error) {
 			"before":  parts.State, "after": parts.State, "facts": parts.Facts,
 			"classes": list(str), "irreversible": schema{"type": "boolean"},
 		})
-		properties["activity"] = object(schema{"mutations": integer, "bytes_read": integer, "targets": list(object(schema{
+		properties["activity"] = object(schema{"mutations": integer, "bytes_read": integer, "suspect_text_from": str, "targets": list(object(schema{
 			"component": str, "namespace": str, "kind": str, "name": str, "changes": integer, "first_tool": str, "first_before": schema{},
 		}))})
 	}
@@ -85,7 +87,7 @@ func (b *Bundle) inputValue(in Input, n *needs) (*ast.Term, error) {
 			return preview
 		})
 		o.add("activity", func(n *needs) (activity *ast.Term) {
-			activity, activityErr = activityTerm(in.Activity, n)
+			activity, activityErr = activityTerm(in, n)
 			return activity
 		})
 	}

@@ -107,7 +107,7 @@ func (p *program) watchedTools() map[string]bool {
 	watched := map[string]bool{}
 	for _, pkg := range p.packages {
 		var n needs
-		if n.addRules(p.compiler.Graph, slices.Concat(pkg.sets[setDenyChange], pkg.sets[setRequireApproval])); n.at("activity") == nil {
+		if n.addRules(p.compiler.Graph, slices.Concat(pkg.sets[setDenyChange], pkg.sets[setRequireApproval])); !looksBack(n.at("activity")) {
 			continue
 		}
 		rows := table.Rows()

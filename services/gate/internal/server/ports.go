@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"net"
+	"net/http"
 	"time"
 
 	"google.golang.org/grpc/health/grpc_health_v1"
@@ -12,6 +13,7 @@ import (
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/services/gate/internal/api"
 	"github.com/interlock/interlock/services/gate/internal/config"
+	"github.com/interlock/interlock/services/gate/internal/mcpserver"
 	"github.com/interlock/interlock/services/gate/internal/store"
 	"github.com/interlock/interlock/services/gate/internal/transport"
 )
@@ -22,7 +24,7 @@ const drainTime = 10 * time.Second
 func (g *Gate) ports(door *api.Door, httpListener, grpcListener net.Listener) (transport.Ports, error) {
 	c := g.handlers.Config
 	tlsConfig, err := TLS(c, httpListener, grpcListener)
-	return transport.Ports{
+	ports := transport.Ports{
 		HTTP: httpListener, GRPC: grpcListener, TLS: tlsConfig,
 		Services: []transport.Service{
 			{Description: &gatev1.GateService_ServiceDesc, Implementation: g.handlers},
@@ -34,9 +36,14 @@ func (g *Gate) ports(door *api.Door, httpListener, grpcListener net.Listener) (t
 		// Room for arguments escaped once more in JSON, and for a clear refusal just past the limit.
 		MaxRequestBytes: 6*c.Limits.ArgumentBytes + 64<<10,
 		Ready:           g.ready,
-		Metrics:         g.handlers.Metrics.Handler,
+		Pages:           map[string]http.Handler{"GET /metrics": g.handlers.Metrics.Handler},
 		Drain:           drainTime,
-	}, err
+	}
+	for path, propose := range map[string]bool{"/mcp": false, "/mcp/propose": true} {
+		ports.Pages[path] = mcpserver.HTTP{Authenticate: door.Authenticate, MaxRequestBytes: ports.MaxRequestBytes, BehindProxy: c.TLS.EndedByProxy}.
+			Handler(mcpserver.New(gatev1.NewGateServiceClient(ports.Local()), propose))
+	}
+	return ports, err
 }
 
 // TLS returns nil for plain text, which would expose tokens anywhere but

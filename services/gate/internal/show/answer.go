@@ -19,6 +19,9 @@ func (p Printer) Answer(answer *gatev1.ProposeResponse) {
 	p.Field("Mismatch", answer.GetReceipt().GetMismatch())
 	p.undo(answer.GetActionId(), answer.GetReceipt())
 	p.result(answer.GetResultJson())
+	if answer.GetSuspect() {
+		p.field("Warning", "this holds text that reads like instructions to a model", red, red)
+	}
 	if answer.GetRedacted() {
 		p.field("Note", "a secret was redacted", dim, yellow)
 	}

@@ -43,7 +43,9 @@ func (p Ports) httpServer() (*http.Server, error) {
 		connecthttp.WithCodecs(connectproto.NewBinaryCodec(), strictJSON),
 		connecthttp.WithReadMaxBytes(p.MaxRequestBytes),
 		connecthttp.WithCompressMinBytes(1<<20))
-	mux.Handle("GET /metrics", p.Metrics)
+	for pattern, handler := range p.Pages {
+		mux.Handle(pattern, handler)
+	}
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if err := p.Ready(); err != nil {
@@ -64,19 +66,7 @@ func (p Ports) httpServer() (*http.Server, error) {
 func (p Ports) bridge(service Service, method grpc.MethodDesc) connect.ServerFunc {
 	return func(ctx context.Context, spec connect.Spec, stream connect.ServerStream) error {
 		call, _ := connect.CallInfoForServerContext(ctx)
-		headers := metadata.MD{}
-		for _, name := range [...]string{"authorization", "traceparent", "tracestate"} {
-			headers[name] = call.RequestHeader().Values(name)
-		}
-		ctx = metadata.NewIncomingContext(ctx, headers)
-		if address, err := netip.ParseAddrPort(call.PeerAddr); err == nil {
-			ctx = peer.NewContext(ctx, &peer.Peer{Addr: net.TCPAddrFromAddrPort(address)})
-		}
-		var response any
-		ctx, err := p.Admit(ctx, spec.Procedure)
-		if err == nil {
-			response, err = method.Handler(service.Implementation, ctx, stream.Receive, p.Intercept)
-		}
+		response, err := p.call(Incoming(ctx, call.RequestHeader(), call.PeerAddr), service, method, spec.Procedure, stream.Receive)
 		if err == nil {
 			return stream.Send(response)
 		}
@@ -85,4 +75,24 @@ func (p Ports) bridge(service Service, method grpc.MethodDesc) connect.ServerFun
 		}
 		return err
 	}
+}
+
+func (p Ports) call(ctx context.Context, service Service, method grpc.MethodDesc, name string, receive func(any) error) (any, error) {
+	ctx, err := p.Admit(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return method.Handler(service.Implementation, ctx, receive, p.Intercept)
+}
+
+// Incoming puts what the door needs of an HTTP request where gRPC would.
+func Incoming(ctx context.Context, header interface{ Values(string) []string }, from string) context.Context {
+	headers := metadata.MD{}
+	for _, name := range [...]string{"authorization", "traceparent", "tracestate"} {
+		headers[name] = header.Values(name)
+	}
+	if address, err := netip.ParseAddrPort(from); err == nil {
+		ctx = peer.NewContext(ctx, &peer.Peer{Addr: net.TCPAddrFromAddrPort(address)})
+	}
+	return metadata.NewIncomingContext(ctx, headers)
 }

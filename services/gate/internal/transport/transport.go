@@ -36,8 +36,9 @@ type Ports struct {
 	Intercept       grpc.UnaryServerInterceptor
 	MaxRequestBytes int
 	// Ready returns why the replica should get no traffic, or nil.
-	Ready   func() error
-	Metrics http.Handler
+	Ready func() error
+	// Pages is what else the HTTP port serves, by pattern.
+	Pages map[string]http.Handler
 	// Drain is how long calls in flight get to finish at shutdown.
 	Drain time.Duration
 }
