@@ -30,7 +30,7 @@ func (v visit) apply(ctx context.Context, args proto.Message, digest string) (an
 	} else if err != nil {
 		return nil, kit.NothingChanged(err)
 	}
-	if digestOf(steps) != digest {
+	if digestOf(steps, v.Undo) != digest {
 		return nil, errMoved
 	}
 	var objects []applied
@@ -55,7 +55,7 @@ func deniedAccess(err error) bool {
 
 // applyStep sends again only after a conflict, which changed nothing, and only if no more than the status has moved.
 func (v visit) applyStep(ctx context.Context, s *step) error {
-	for approved := digestOf([]*step{s}); ; {
+	for approved := digestOf([]*step{s}, v.Undo); ; {
 		_, err := v.send(ctx, v.api, s, false)
 		if _, owned := fieldOwners(err); owned && s.live != nil || cluster.RefusedWith(err, http.StatusConflict) == nil {
 			return err
@@ -64,7 +64,7 @@ func (v visit) applyStep(ctx context.Context, s *step) error {
 		if s.live, err = v.api.Find(ctx, s.Ref); err != nil {
 			return kit.NothingChanged(err)
 		}
-		if digestOf([]*step{s}) != approved {
+		if digestOf([]*step{s}, v.Undo) != approved {
 			return errMoved
 		}
 		if s.live.Text("metadata", "resourceVersion") == sentOn { // so the conflict is of another sort

@@ -29,7 +29,7 @@ func TestWhatTheServerMakesUpIsVerifiedAndUndone(t *testing.T) {
 	a := start(t)
 	const pod = `spec: {restartPolicy: Never, containers: [{name: app, image: a}]}`
 	args := manifestArgs(web, service, settings,
-		`{apiVersion: v1, kind: Service, metadata: {name: outer}, spec: {type: NodePort, ports: [{name: a, port: 80}, {name: b, port: 81, nodePort: 31999}]}}`,
+		`{apiVersion: v1, kind: Service, metadata: {name: outer}, spec: {type: NodePort, clusterIP: "", ports: [{name: a, port: 80, nodePort: null}, {name: b, port: 81, nodePort: 31999}]}}`,
 		`{apiVersion: v1, kind: Service, metadata: {name: headless}, spec: {clusterIP: None}}`,
 		`{apiVersion: v1, kind: Pod, metadata: {name: lone}, `+pod+`}`,
 		`{apiVersion: batch/v1, kind: Job, metadata: {name: job}, spec: {template: {`+pod+`}}}`,
@@ -39,8 +39,31 @@ func TestWhatTheServerMakesUpIsVerifiedAndUndone(t *testing.T) {
 	again := a.preview("k8s_apply", args)
 	a.equal([]any{again.GetBeforeJson() == again.GetAfterJson(), again.GetDiff(), again.GetSummary()}, "[true  Apply 8 objects: 8 unchanged]")
 	a.refuses("k8s_apply", undo.GetArgsJson(), "INVALID_ARGUMENTS", "only an undo")
+	a.patch("ConfigMap", "settings", `{"metadata": {"annotations": {"seen-by": "a controller"}}}`)
 	a.takeBack(undo)
 	a.equal(a.Field(a.path("Service", ""), "items"), "[]")
+}
+
+func TestUndoGivesAServiceItsAddressAndPortBack(t *testing.T) {
+	a := start(t, strings.Replace(service, "spec: {", "spec: {type: NodePort, ", 1))
+	spec := a.Field(a.path("Service", "web"), "spec")
+	a.takeBack(a.change("k8s_patch", `{kind: svc, name: web, patch: {spec: {type: ClusterIP}}}`))
+	a.takeBack(a.change("k8s_delete", `{kind: svc, name: web}`))
+	a.equal(a.Field(a.path("Service", "web"), "spec"), spec)
+}
+
+func TestReadyPodIsNotVerifiedWhileItRunsItsOldImage(t *testing.T) {
+	a := start(t, loggingPod)
+	running := func(image string) {
+		a.patch("Pod", "talker/status", `{"status": {"containerStatuses": [{"name": "main", "image": "`+image+`"}]}}`)
+	}
+	running("docker.io/library/a:latest")
+	call := a.call("k8s_patch", `{kind: pod, name: talker, patch: {spec: {containers: [{name: main, image: b}]}}}`)
+	preview := a.served.Preview(call).GetPreview()
+	a.served.Apply(call, preview.GetStateDigest())
+	a.has(a.served.Observe(call, preview.GetBeforeJson(), "").GetConverging(), "old image")
+	running("docker.io/library/b:latest")
+	testbed.Eventually(t, "it is verified", func() bool { return a.served.Observe(call, preview.GetBeforeJson(), "").GetConverging() == "" })
 }
 
 func TestEachWorkloadRollsRestartsAndRollsBack(t *testing.T) {

@@ -50,8 +50,8 @@ func dropEntries(parent tree.Map, key string, drop func(string, any) bool) {
 	}
 }
 
-// contentOf is an object as previews show it and digests cover it. It has
-// nothing that a dry run and the real request would make up differently.
+// contentOf is an object as previews show it and digests cover it, without
+// the names that a dry run and the real request would make up differently.
 func contentOf(kind *cluster.Kind, object tree.Map) tree.Map {
 	if object == nil {
 		return nil
@@ -60,8 +60,6 @@ func contentOf(kind *cluster.Kind, object tree.Map) tree.Map {
 	dropBookkeeping(content)
 	hideSecret(kind, content)
 	switch kind.ID() {
-	case "Service":
-		dropAllocated(object, content.Map("spec"))
 	case "Pod":
 		dropTokenVolume(content.Map("spec"))
 	case "Job.batch":
@@ -73,22 +71,34 @@ func contentOf(kind *cluster.Kind, object tree.Map) tree.Map {
 	return content
 }
 
-// dropAllocated leaves the addresses and ports that somebody asked for.
-func dropAllocated(service, spec tree.Map) {
-	if service.List("metadata", "managedFields") == nil {
-		return
+// afterOf is the content of a step's object once it is changed, without the addresses and ports that the server has just picked for it.
+func (s *step) afterOf(object tree.Map) tree.Map {
+	content := contentOf(s.Kind, object)
+	if !s.Kind.Is("Service") || object.List("metadata", "managedFields") == nil {
+		return content
 	}
-	for _, key := range []string{"clusterIP", "healthCheckNodePort"} {
-		if owner(service, "f:spec", "f:"+key) == nil {
+	spec, had := content.Map("spec"), s.before.Map("spec")
+	for _, key := range []string{"clusterIP", "clusterIPs", "healthCheckNodePort"} {
+		if had[key] == nil && owner(object, "f:spec", "f:"+key) == nil {
 			delete(spec, key)
 		}
 	}
-	if owner(service, "f:spec", "f:clusterIPs") == nil {
-		delete(spec, "clusterIPs")
-	}
 	for _, port := range spec.Maps("ports") {
-		if owner(service, "f:spec", "f:ports", fmt.Sprintf(`k:{"port":%d,"protocol":%q}`, port.Int("port"), port.Text("protocol")), "f:nodePort") == nil {
+		kept := slices.ContainsFunc(had.Maps("ports"), func(old tree.Map) bool { return old["nodePort"] == port["nodePort"] })
+		if !kept && owner(object, "f:spec", "f:ports", fmt.Sprintf(`k:{"port":%d,"protocol":%q}`, port.Int("port"), port.Text("protocol")), "f:nodePort") == nil {
 			delete(port, "nodePort")
+		}
+	}
+	return content
+}
+
+// dropBlanks takes out what charts write for "pick one", which would count as asked for.
+func dropBlanks(service tree.Map) {
+	for _, part := range append(service.Maps("spec", "ports"), service.Map("spec")) {
+		for _, key := range []string{"clusterIP", "healthCheckNodePort", "nodePort"} {
+			if value := part[key]; value == nil || value == "" || value == int64(0) {
+				delete(part, key)
+			}
 		}
 	}
 }

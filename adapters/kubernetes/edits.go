@@ -143,7 +143,9 @@ func (v visit) placeObject(ctx context.Context, object tree.Map, given string) (
 	if delete(metadata, "namespace"); kind.Namespaced {
 		metadata["namespace"] = ref.Namespace
 	}
-	if isSecret(kind) {
+	if kind.Is("Service") {
+		dropBlanks(object)
+	} else if isSecret(kind) {
 		err = checkSecretRequest(ref.String(), object)
 	}
 	return ref, cmp.Or(err, v.mayChange(ref))

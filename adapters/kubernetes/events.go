@@ -66,7 +66,7 @@ func (c *component) events(ctx context.Context, call kit.Call, args *kubernetesv
 	err = v.api.Each(ctx, ref, cluster.Listing{Fields: fields.SelectorFromSet(wanted).String()}, func(e tree.Map) {
 		// Those about nodes and volumes are kept in the namespace default.
 		if v.Scope.Match(cmp.Or(e.Text("involvedObject", "namespace"), glob.Cluster)) {
-			events = append(events, v.summarize(e))
+			events = append(events, summarize(e))
 		}
 	})
 	if err != nil {
@@ -74,8 +74,12 @@ func (c *component) events(ctx context.Context, call kit.Call, args *kubernetesv
 	}
 	slices.SortStableFunc(events, func(a, b event) int { return b.Time.Compare(a.Time) })
 	start, err := offset(args.GetCursor(), len(events))
+	if err := cmp.Or(err, v.hideProbeOutput(ctx, ref.Namespace, events[start:min(len(events), start+defaultRows)])); err != nil {
+		return kit.Result{}, err
+	}
 	end := start
 	for room := v.MaxBytes - headroom; end < min(len(events), start+defaultRows); end++ {
+		events[end].Message = fmt.Sprintf("%.1500s", v.Redactor.Text(events[end].Message))
 		if room -= encodedSize(events[end]) + 1; room < 0 {
 			break
 		}
@@ -84,13 +88,13 @@ func (c *component) events(ctx context.Context, call kit.Call, args *kubernetesv
 	if end < len(events) {
 		out["cursor"] = strconv.Itoa(end)
 	}
-	return kit.Result{Value: out, Truncated: end < len(events)}, err
+	return kit.Result{Value: out, Truncated: end < len(events)}, nil
 }
 
-func (v visit) summarize(e tree.Map) event {
+func summarize(e tree.Map) event {
 	last, _ := time.Parse(time.RFC3339, cmp.Or(e.Text("series", "lastObservedTime"), e.Text("lastTimestamp"), e.Text("eventTime"), e.Text("metadata", "creationTimestamp")))
 	return event{
 		Time: last, Type: e.Text("type"), Reason: e.Text("reason"), Object: e.Text("involvedObject", "kind") + "/" + e.Text("involvedObject", "name"),
-		Count: cmp.Or(e.Int("series", "count"), e.Int("count"), 1), Message: fmt.Sprintf("%.1500s", v.Redactor.Text(e.Text("message"))),
+		Count: cmp.Or(e.Int("series", "count"), e.Int("count"), 1), Message: e.Text("message"),
 	}
 }

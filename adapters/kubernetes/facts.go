@@ -52,10 +52,7 @@ func (r *surroundings) facts(ctx context.Context, s *step) *kubernetesv1.ObjectF
 	look("takes_with_it", &f.TakesWithIt, s.deletes(), r.takenWith)
 	look("pod_security", &f.PodSecurity, !samePodSpecs(s.live, s.result), podSecurity)
 	f.NewSecrets = without(referenced(s.result, "Secret"), referenced(s.live, "Secret"))
-	f.NewServiceAccounts = without(referenced(s.result, "ServiceAccount"), referenced(s.live, "ServiceAccount"))
-	if s.live == nil {
-		f.NewServiceAccounts = without(f.GetNewServiceAccounts(), []string{"default"})
-	}
+	f.NewServiceAccounts = newAccounts(s)
 	const mostNamed = 100
 	if all := f.GetTakesWithIt(); len(all) > mostNamed {
 		slices.SortStableFunc(all, func(a, b string) int { return cmp.Compare(weight(b), weight(a)) })

@@ -43,6 +43,13 @@ func TestFactsTellWhatAPodWouldGain(t *testing.T) {
 		f := a.facts("k8s_patch", `{kind: deploy, name: web, patch: {spec: {template: {spec: `+spec+`}}}}`)
 		a.equal([]any{f.GetPodSecurity(), f.GetNewSecrets(), f.GetNewServiceAccounts()}, want)
 	}
+	const unconfined = `{metadata: {annotations: {container.apparmor.security.beta.kubernetes.io/app: unconfined}}}`
+	a.has(fmt.Sprint(a.facts("k8s_patch", `{kind: deploy, name: web, patch: {spec: {template: `+unconfined+`}}}`).GetPodSecurity()), "AppArmor")
+	const mounting = `{kind: deploy, name: web, patch: {spec: {template: {spec: {automountServiceAccountToken: %t}}}}}`
+	a.equal(a.facts("k8s_patch", fmt.Sprintf(mounting, false)).GetNewServiceAccounts(), "[]")
+	a.change("k8s_patch", fmt.Sprintf(mounting, false))
+	a.equal(a.facts("k8s_patch", fmt.Sprintf(mounting, true)).GetNewServiceAccounts(), "[default]")
+
 	f := a.facts("k8s_apply", manifestArgs(`{apiVersion: batch/v1, kind: CronJob, metadata: {name: c}, spec: {schedule: "@daily", jobTemplate: {spec: {parallelism: 900,
   template: {spec: {hostPID: true, restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}`))
 	a.has(fmt.Sprint(f.GetPodSecurity(), f.GetReplicasAfter(), f.GetNewServiceAccounts()), "hostPID", " 900 []")

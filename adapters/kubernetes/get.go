@@ -33,7 +33,11 @@ func (c *component) get(ctx context.Context, call kit.Call, args *kubernetesv1.G
 	}
 	delete(object.Map("metadata"), "managedFields")
 	dropEntries(object.Map("metadata"), "annotations", func(key string, _ any) bool { return key == lastApplied })
-	result.Redacted = hideSecret(ref.Kind, object)
+	if result.Redacted = hideSecret(ref.Kind, object); ref.Kind.Is("Pod") {
+		if result.Redacted, err = v.hideLastWords(ctx, ref, object); err != nil {
+			return result, err
+		}
+	}
 
 	path := args.GetPath()
 	value, found := object.Lookup(tree.Steps(path)...)

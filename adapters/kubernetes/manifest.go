@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	yamlv2 "go.yaml.in/yaml/v2"
+	yamlv3 "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
@@ -45,12 +46,16 @@ func documents(given *toolsv1.JSON) (values []any, _ error) {
 
 func yamlDocuments(text string) (values []any, _ error) {
 	decoder := yamlv2.NewDecoder(strings.NewReader(text))
-	decoder.SetStrict(true)
+	twin := yamlv3.NewDecoder(strings.NewReader(text))
 	for room := mostExpandedBytes; ; {
 		var document, value any
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return values, nil
 		} else if err != nil {
+			return nil, err
+		}
+		var written yamlv3.Node
+		if err := errors.Join(twin.Decode(&written), contradiction(&written)); err != nil {
 			return nil, err
 		}
 		if room -= textBytes(document); room < 0 {
@@ -67,6 +72,24 @@ func yamlDocuments(text string) (values []any, _ error) {
 			values = append(values, value)
 		}
 	}
+}
+
+// contradiction finds a key with two values, as when a --- is missing. Charts often repeat a label with the same one.
+func contradiction(node *yamlv3.Node) error {
+	values := map[string]*yamlv3.Node{}
+	for i, inner := range node.Content {
+		if node.Kind == yamlv3.MappingNode && i%2 == 1 {
+			key := node.Content[i-1]
+			if first := values[key.Value]; first != nil && key.Value != "<<" && (inner.Kind != yamlv3.ScalarNode || first.Value != inner.Value) {
+				return fmt.Errorf("line %d: %.80q is already set, to something else", key.Line, key.Value)
+			}
+			values[key.Value] = inner
+		}
+		if err := contradiction(inner); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func textBytes(value any) (total int) {

@@ -12,13 +12,14 @@ func TestManifestAsPeopleSaveItGivesEveryObject(t *testing.T) {
 	const want = `[{"apiVersion":"v1","data":{"day":"2027-01-01","text":"x\n---\n"},"kind":"ConfigMap","metadata":{"name":"a"}},{"apiVersion":"v1","kind":"Pod","metadata":{"name":"b"}}]`
 	clean := one + "---\n" + two
 	for name, text := range map[string]string{
-		"clean":           clean,
-		"CRLF and a BOM":  "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
-		"empty documents": "---\n# Source: a\n---\n\n" + one + "--- # next\n---\n" + two + "\n---\n",
-		"on the marker":   one + "...\n--- " + two,
-		"JSON":            want,
-		"a List":          "{\n\t\"kind\": \"List\", \"items\": " + want + "}",
+		"clean":             clean,
+		"CRLF and a BOM":    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":                strings.ReplaceAll(clean, "\n", "\r"),
+		"empty documents":   "---\n# Source: a\n---\n\n" + one + "--- # next\n---\n" + two + "\n---\n",
+		"on the marker":     one + "...\n--- " + two,
+		"a merge, a repeat": strings.Replace(clean, "  name: a\n", "  <<: {name: z}\n  name: a\n  name: a\n", 1),
+		"JSON":              want,
+		"a List":            "{\n\t\"kind\": \"List\", \"items\": " + want + "}",
 	} {
 		if objects, err := parseManifest(asJSON(text)); err != nil || asJSON(objects).GetText() != want {
 			t.Errorf("%s: %s, %v", name, asJSON(objects).GetText(), err)

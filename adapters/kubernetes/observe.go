@@ -74,7 +74,7 @@ func (v visit) reread(ctx context.Context, object *kubernetesv1.Object) (*step, 
 	if s.live, err = v.api.Find(ctx, s.Ref); s.wasDeletion() && s.live.UID() != object.GetUid() {
 		s.live = nil // a controller may make another of the same name
 	}
-	s.after = contentOf(kind, s.live)
+	s.after = s.afterOf(s.live)
 	return s, err
 }
 
@@ -87,5 +87,5 @@ func undoDigest(steps []*step) string {
 			s.changed = nil
 		}
 	}
-	return digestOf(steps)
+	return digestOf(steps, true)
 }

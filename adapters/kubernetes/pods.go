@@ -3,7 +3,9 @@ package kubernetes
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -27,6 +29,11 @@ func samePodSpecs(a, b tree.Map) bool {
 	specs := func(object tree.Map) (texts []string) {
 		for _, pod := range podsIn(object) {
 			texts = append(texts, asJSON(pod["spec"]).GetText())
+			for key, profile := range pod.Map("metadata", "annotations") {
+				if strings.HasPrefix(key, corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix) {
+					texts = append(texts, fmt.Sprint(key, profile))
+				}
+			}
 		}
 		return sortedSet(texts)
 	}
@@ -49,7 +56,7 @@ var references = map[string]struct{ kind, field string }{
 func referenced(object tree.Map, kind string) (names []string) {
 	for _, pod := range podsIn(object) {
 		if kind == "ServiceAccount" {
-			names = append(names, cmp.Or(pod.Text("spec", "serviceAccountName"), pod.Text("spec", "serviceAccount"), "default"))
+			names = append(names, accountOf(pod))
 		}
 		tree.Walk("", pod["spec"], func(key string, node tree.Map) {
 			if reference := references[key]; reference.kind == kind {
@@ -61,6 +68,29 @@ func referenced(object tree.Map, kind string) (names []string) {
 		})
 	}
 	return without(sortedSet(names), []string{""})
+}
+
+// accountOf tells an account whose token the pod doesn't get from the same one whose token it does.
+func accountOf(pod tree.Map) string {
+	account := cmp.Or(pod.Text("spec", "serviceAccountName"), pod.Text("spec", "serviceAccount"), "default")
+	tokenless := pod.Map("spec")["automountServiceAccountToken"] == false
+	tree.Walk("", pod["spec"], func(key string, _ tree.Map) { tokenless = tokenless && key != "serviceAccountToken" })
+	if tokenless {
+		return account + withoutToken
+	}
+	return account
+}
+
+const withoutToken = " (without its token)"
+
+func newAccounts(s *step) []string {
+	had := referenced(s.live, "ServiceAccount")
+	if s.live == nil {
+		had = []string{"default"}
+	}
+	return slices.DeleteFunc(referenced(s.result, "ServiceAccount"), func(account string) bool {
+		return slices.Contains(had, account) || slices.Contains(had, strings.TrimSuffix(account, withoutToken))
+	})
 }
 
 func podSecurity(_ context.Context, s *step) (violations []string, _ error) {

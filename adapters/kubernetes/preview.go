@@ -37,7 +37,7 @@ func (v visit) preview(ctx context.Context, args proto.Message) (*kit.Preview, e
 		return nil, err
 	}
 	before, after, facts := &kubernetesv1.State{}, &kubernetesv1.State{}, &kubernetesv1.Facts{}
-	p := &kit.Preview{Digest: digestOf(steps), Before: before, After: after, Facts: facts}
+	p := &kit.Preview{Digest: digestOf(steps, v.Undo), Before: before, After: after, Facts: facts}
 	around := newSurroundings(v)
 	var diff strings.Builder
 	for _, s := range steps {

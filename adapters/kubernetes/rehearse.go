@@ -128,7 +128,8 @@ func (s *step) compare() error {
 	if isSecret(s.Kind) && s.live != nil && !s.deletes() && !reflect.DeepEqual(s.live["data"], s.result["data"]) {
 		return kit.Invalidf("a Secret's values can't be changed through Interlock")
 	}
-	s.before, s.after = contentOf(s.Kind, s.live), contentOf(s.Kind, s.result)
+	s.before = contentOf(s.Kind, s.live)
+	s.after = s.afterOf(s.result)
 	// Controllers add to these, which is no reason to doubt the change.
 	s.changed = tree.Differences(s.before, s.after, "", "/metadata", "/metadata/labels", "/metadata/annotations", "/spec")
 	switch {
@@ -143,12 +144,18 @@ func (s *step) compare() error {
 }
 
 // digestOf covers the content of each object, and its replicas only where they are what changes.
-func digestOf(steps []*step) string {
+// That of an undo also overlooks the marks that controllers put on an object just after a change.
+func digestOf(steps []*step, undo bool) string {
 	hash := sha256.New()
 	for _, s := range steps {
 		content := contentOf(s.Kind, s.live)
 		if !slices.Contains(s.changed, replicasPointer) {
 			delete(content.Map("spec"), "replicas")
+		}
+		for _, marks := range []string{"annotations", "finalizers"} {
+			if undo && (s.wasDeletion() || !s.changes("/metadata/"+marks)) {
+				delete(content.Map("metadata"), marks)
+			}
 		}
 		var version string
 		if isSecret(s.Kind) { // a hash of its values could be guessed at

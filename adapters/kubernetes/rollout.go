@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/interlock/interlock/adapters/kubernetes/internal/cluster"
@@ -27,6 +28,9 @@ func (v visit) waitFor(ctx context.Context, s *step) wait {
 			return wait{reason: fmt.Sprint("is still terminating; its finalizers are ", append(s.live.List("metadata", "finalizers"), s.live.List("spec", "finalizers")...))}
 		}
 	case s.Kind.Is("Pod") && s.changes("/spec/containers"):
+		if runsOldImage(s) {
+			return wait{reason: "still runs its old image"}
+		}
 		return wait{troubleOf(s.live), s.live.Text("status", "phase") == "Failed"}
 	case s.Kind.Is(crdKind) && condition(s.live, "Established").Text("status") != "True":
 		return wait{reason: "is not established yet"}
@@ -72,13 +76,38 @@ func rolloutOf(kind *cluster.Kind, workload tree.Map, newPods bool) (w wait) {
 	default:
 		return w
 	}
-	if condition(workload, "Progressing").Text("reason") == "ProgressDeadlineExceeded" {
+	// After a rollback, the failure of the rollout before it stands for a while.
+	if progress := condition(workload, "Progressing"); progress.Text("reason") == "ProgressDeadlineExceeded" && progress.Text("lastUpdateTime") > lastWritten(workload) {
 		return wait{"its rollout has passed its progress deadline: " + w.reason, true}
 	}
 	if spec.Bool("paused") && newPods {
 		return wait{"it is paused: " + w.reason, true}
 	}
 	return w
+}
+
+// lastWritten is a time in UTC, to the second.
+func lastWritten(object tree.Map) (last string) {
+	for _, entry := range object.Maps("metadata", "managedFields") {
+		if entry.Text("manager") == fieldManager {
+			last = max(last, entry.Text("time"))
+		}
+	}
+	return last
+}
+
+// runsOldImage is needed because a pod stays ready until its kubelet has seen the change.
+func runsOldImage(s *step) bool {
+	for i, was := range s.before.Maps("spec", "containers") {
+		old, wanted := was.Text("image"), s.live.Text("spec", "containers", strconv.Itoa(i), "image")
+		for _, running := range s.live.Maps("status", "containerStatuses") {
+			if image := strings.TrimSuffix(running.Text("image"), ":latest"); running.Text("name") == was.Text("name") && old != wanted &&
+				strings.HasSuffix("/"+image, "/"+strings.TrimSuffix(old, ":latest")) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func condition(object tree.Map, name string) tree.Map {

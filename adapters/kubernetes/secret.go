@@ -3,12 +3,14 @@ package kubernetes
 import (
 	"context"
 	"encoding/base64"
+	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/adapters/kit"
 	"github.com/interlock/interlock/adapters/kubernetes/internal/cluster"
 	"github.com/interlock/interlock/adapters/kubernetes/internal/tree"
+	kubernetesv1 "github.com/interlock/interlock/gen/interlock/tools/kubernetes/v1"
 	"github.com/interlock/interlock/internal/glob"
 	"github.com/interlock/interlock/internal/redact"
 )
@@ -59,6 +61,10 @@ func (v visit) knowingSecretsOf(ctx context.Context, ref cluster.Ref, pod tree.M
 		}
 		for key := range secret.Map("data") {
 			value, _ := base64.StdEncoding.DecodeString(secret.Text("data", key)) // the server has checked it
+			// The server may cut a log between two lines of a value.
+			for line := range strings.Lines(string(value)) {
+				values = append(values, strings.TrimSpace(line))
+			}
 			values = append(values, strings.TrimSpace(string(value)))
 		}
 	}
@@ -68,6 +74,51 @@ func (v visit) knowingSecretsOf(ctx context.Context, ref cluster.Ref, pod tree.M
 	return v.Redactor.With(values...), nil
 }
 
+// hideLastWords is for what a pod's containers wrote as they ended, which can be the end of a log.
+func (v visit) hideLastWords(ctx context.Context, ref cluster.Ref, pod tree.Map) (hid bool, _ error) {
+	var endings []tree.Map
+	tree.Walk("", pod["status"], func(key string, node tree.Map) {
+		if key == "terminated" && node.Text("message") != "" {
+			endings = append(endings, node)
+		}
+	})
+	if endings == nil {
+		return false, nil
+	}
+	redactor, err := v.knowingSecretsOf(ctx, ref, pod)
+	for _, ending := range endings {
+		clean := redactor.Text(ending.Text("message"))
+		ending["message"], hid = clean, hid || clean != ending.Text("message")
+	}
+	return hid, err
+}
+
+// hideProbeOutput is for the events that quote what a pod's probes and hooks printed.
+func (v visit) hideProbeOutput(ctx context.Context, namespace string, events []event) error {
+	redactors := map[string]redact.Redactor{}
+	for i, e := range events {
+		name, ofPod := strings.CutPrefix(e.Object, "Pod/")
+		if !ofPod || e.Reason != "Unhealthy" && !strings.Contains(e.Reason, "Hook") && e.Reason != "ProbeWarning" {
+			continue
+		}
+		if _, known := redactors[name]; !known {
+			ref, err := v.locate(ctx, &kubernetesv1.Get{Kind: "Pod", Namespace: namespace, Name: name})
+			var pod tree.Map
+			if err == nil {
+				pod, err = v.api.Get(ctx, ref)
+			}
+			if err != nil && !absentOrForbidden(err) {
+				return err
+			}
+			if redactors[name], err = v.knowingSecretsOf(ctx, ref, pod); err != nil {
+				return err
+			}
+		}
+		events[i].Message = redactors[name].Text(e.Message)
+	}
+	return nil
+}
+
 func absentOrForbidden(err error) bool {
-	return cluster.RefusedWith(err, 404) != nil || cluster.RefusedWith(err, 403) != nil
+	return cluster.RefusedWith(err, http.StatusNotFound) != nil || cluster.RefusedWith(err, http.StatusForbidden) != nil
 }

@@ -10,7 +10,10 @@ import (
 func TestSecretsValuesLeaveByNoPath(t *testing.T) {
 	a := start(t, secret, loggingPod)
 	a.SetLog(a.name, "talker", "PASSWORD="+password+" or "+password64+" with "+a.Tokens["reader"]+"\n")
+	a.patch("Pod", "talker/status", `{"status": {"containerStatuses": [{"name": "main", "lastState": {"terminated": {"exitCode": 1, "message": "bad `+password+`"}}}]}}`)
+	a.Apply(t, a.name, `{apiVersion: v1, kind: Event, metadata: {name: e}, involvedObject: {kind: Pod, name: talker, namespace: `+a.name+`}, reason: Unhealthy, message: probe said `+password+`}`)
 	said := []any{
+		a.read("k8s_events", `{}`),
 		a.read("k8s_get", `{kind: secret, name: db, path: /data/password}`),
 		a.read("k8s_get", `{kind: secret, name: db, path: /metadata/annotations}`),
 		a.read("k8s_list", `{kind: secrets, wide: true}`),
@@ -22,7 +25,7 @@ func TestSecretsValuesLeaveByNoPath(t *testing.T) {
 		a.refuses("k8s_patch", `{kind: secret, name: db, patch: {nonsense: 1}}`, "REJECTED", "could quote"),
 		a.refuses("k8s_patch", `{kind: secret, name: db, patch: {immutable: text}}`, "REJECTED", "could quote"),
 	}
-	a.has(fmt.Sprint(said...), "not "+password, "not "+password64, "not "+a.Tokens["reader"], "PASSWORD=[REDACTED]")
+	a.has(fmt.Sprint(said...), "not "+password, "not "+password64, "not "+a.Tokens["reader"], "PASSWORD=[REDACTED]", "bad [REDACTED]", "probe said [REDACTED]")
 	shown := a.read("k8s_get", `{kind: secret, name: db}`)
 	a.has(fmt.Sprint(shown.GetRedacted(), shown.GetResultJson()), "true", `"data":{"password":"[REDACTED]"}`, "not "+password64)
 	a.refuses("k8s_apply", `{manifest: `+shown.GetResultJson()+`}`, "INVALID_ARGUMENTS", "written over the real value")

@@ -78,7 +78,7 @@ func TestEachCallerSeesOnlyWhatItCanUseAndNothingThatGoverns(t *testing.T) {
 	t.Parallel()
 	w := New(t, Options{Shop: true, Policy: Standing("  git_delete_branch: {approval: required}\n", "")})
 	names := func(text string) string {
-		return fmt.Sprint(regexp.MustCompile(`"name":"\w+"`).FindAllString(text, -1))
+		return fmt.Sprint(regexp.MustCompile(`"name":"\w+_\w+"`).FindAllString(text, -1))
 	}
 	agents := listed(w, "/mcp/propose", Agent)
 	w.Contains(agents, `"enum":["demo"]`, `"cacheScope":"private"`, "git_commit", "action_wait")
@@ -110,9 +110,10 @@ func TestModelsSlipsAreTakenOrNamed(t *testing.T) {
 		{"git_branches", ``, `{false [{{"outcome":"OK"`},
 		{"git_branches", `null`, `"main"`},
 		{"git_log", `{"component": null, "limit": "1", "ref": null, "reason": null}`, "README"},
-		{"git_read_file", `{"component": "demo", "path": "README.md", "startLine": 1}`, `"notice":"This holds data from a managed system`},
+		{"git_read_file", `{"component": "demo", "path": "README.md"}`, `"notice":"This holds data from a managed system`},
 		{"git_commit", `{"dryRun": "true", "idempotencyKey": 7, ` + Commit("fix", "a", "a").GetArgsJson()[1:], "dry run"},
 		{"postgres_query", `{"sql": "SELECT $1::bigint", "params": [9007199254740993]}`, "[[9007199254740993]]"},
+		{"postgres_write", `{"sql": "DELETE FROM orders WHERE id = 1", "expectRows": "1", "dry_run": true}`, "dry run"},
 		{"git_log", `{"limit": "many"}`, `{true [{{"outcome":"REFUSED","code":"INVALID_ARGUMENTS","message":"limit: `},
 		{"git_log", `{"branch": "main"}`, "branch: unknown field"},
 		{"git_log", `[1]`, "must be a JSON object"},
