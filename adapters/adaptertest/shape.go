@@ -3,9 +3,6 @@ package adaptertest
 import (
 	"testing"
 
-	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/reflect/protoregistry"
-
 	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
 	"github.com/interlock/interlock/gen/table"
 	"github.com/interlock/interlock/internal/tool"
@@ -21,14 +18,12 @@ func checkPreview(t *testing.T, name string, preview *adapterv1.Preview) {
 		t.Errorf("a preview needs a summary, a digest and a target: %v", preview)
 	}
 	row, _ := table.Lookup(name)
-	args := row.Args.ProtoReflect().Descriptor()
-	definition, messages := tool.Definition(args), args.ParentFile().Messages()
-	state := messages.ByName(protoreflect.Name(definition.GetState()))
+	state, facts := row.Shapes()
 	checkShape(t, state, preview.GetBeforeJson())
 	if preview.GetAfterJson() != "" {
 		checkShape(t, state, preview.GetAfterJson())
 	}
-	checkShape(t, messages.ByName(protoreflect.Name(definition.GetFacts())), preview.GetFactsJson())
+	checkShape(t, facts, preview.GetFactsJson())
 
 	shownBy, _ := table.Lookup(row.ShownBy)
 	for _, target := range preview.GetTargets() {
@@ -44,11 +39,9 @@ func checkPreview(t *testing.T, name string, preview *adapterv1.Preview) {
 	}
 }
 
-func checkShape(t *testing.T, shape protoreflect.MessageDescriptor, text string) {
+func checkShape(t *testing.T, shape tool.Row, text string) {
 	t.Helper()
-	messageType, err := protoregistry.GlobalTypes.FindMessageByName(shape.FullName())
-	must(t, err)
-	if message, err := (tool.Row{Args: messageType.Zero().Interface()}).Decode(text, maxDepth); err != nil || tool.Complete(message) != text {
-		t.Errorf("%q is not a complete %s: %v", text, shape.Name(), err)
+	if message, err := shape.Decode(text, maxDepth); err != nil || tool.Complete(message) != text {
+		t.Errorf("%q is not a complete %T: %v", text, shape.Args, err)
 	}
 }

@@ -1,8 +1,10 @@
 package harness
 
 import (
+	"encoding/json"
 	"os/exec"
 	"strings"
+	"testing"
 
 	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
@@ -40,9 +42,16 @@ func (g *Gate) Status() *adminv1.StatusResponse {
 // AwaitPolicy returns once the policy folder, as it is now, is in force.
 func (g *Gate) AwaitPolicy() {
 	g.t.Helper()
-	folder := &adminv1.ActivePolicy{}
-	Interlock(g.t, "policy", "check", g.install.Dir, "-o", "json").Want(0).Decode(folder)
-	Await(g.t, "revision "+folder.GetRevision(), func() bool { return g.Status().GetPolicyRevision() == folder.GetRevision() })
+	revision := Revision(g.t, g.install.Dir)
+	Await(g.t, "revision "+revision, func() bool { return g.Status().GetPolicyRevision() == revision })
+}
+
+// Revision is that of a policy folder, an install or a bundle.
+func Revision(t testing.TB, path string) string {
+	t.Helper()
+	var checked struct{ Revision string }
+	Must(t, json.Unmarshal([]byte(Interlock(t, "policy", "check", path, "-o", "json").Text()), &checked))
+	return checked.Revision
 }
 
 // Caller is someone with a token for a gate.

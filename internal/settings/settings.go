@@ -159,9 +159,12 @@ func (v Value) Node() *yaml.Node {
 // Line returns the line of this place; for an entry of a mapping, that of its key.
 func (v Value) Line() int { return v.line }
 
+// Place is the file and the line.
+func (v Value) Place() string { return fmt.Sprintf("%s:%d", v.file, v.line) }
+
 // Errorf returns an error that names this place.
 func (v Value) Errorf(format string, args ...any) error {
-	place := fmt.Sprintf("%s:%d", v.file, v.line)
+	place := v.Place()
 	if v.path != "" {
 		place += ": " + v.path
 	}

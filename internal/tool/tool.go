@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
 
 	toolsv1 "github.com/interlock/interlock/gen/interlock/tools/v1"
 )
@@ -80,4 +81,19 @@ func Definition(message protoreflect.MessageDescriptor) *toolsv1.Tool {
 // ClassName gives a class as policies and people spell it, such as "delete_data".
 func ClassName(class toolsv1.ApprovalClass) string {
 	return strings.ToLower(strings.TrimPrefix(class.String(), "APPROVAL_CLASS_"))
+}
+
+// ClassNamed is the reverse of [ClassName]. For an unknown name it returns zero.
+func ClassNamed(name string) toolsv1.ApprovalClass {
+	return toolsv1.ApprovalClass(toolsv1.ApprovalClass_value["APPROVAL_CLASS_"+strings.ToUpper(name)])
+}
+
+// Shapes returns rows that decode a Mutate tool's state and its facts.
+func (r Row) Shapes() (state, facts Row) {
+	args := r.Args.ProtoReflect().Descriptor()
+	shape := func(name string) Row {
+		found, _ := protoregistry.GlobalTypes.FindMessageByName(args.FullName().Parent().Append(protoreflect.Name(name))) // the generator has checked it
+		return Row{Args: found.Zero().Interface()}
+	}
+	return shape(Definition(args).GetState()), shape(Definition(args).GetFacts())
 }

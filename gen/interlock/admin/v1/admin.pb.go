@@ -82,7 +82,9 @@ type StatusResponse struct {
 	// As ListIncidents gives them.
 	Incidents []*Incident `protobuf:"bytes,10,rep,name=incidents,proto3" json:"incidents,omitempty"`
 	// Set where the caller's token is a session's.
-	Session       *Session `protobuf:"bytes,11,opt,name=session,proto3" json:"session,omitempty"`
+	Session *Session `protobuf:"bytes,11,opt,name=session,proto3" json:"session,omitempty"`
+	// For people: those that were heard from in the last 15 seconds.
+	Replicas      []*Replica `protobuf:"bytes,12,rep,name=replicas,proto3" json:"replicas,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -190,6 +192,13 @@ func (x *StatusResponse) GetIncidents() []*Incident {
 func (x *StatusResponse) GetSession() *Session {
 	if x != nil {
 		return x.Session
+	}
+	return nil
+}
+
+func (x *StatusResponse) GetReplicas() []*Replica {
+	if x != nil {
+		return x.Replicas
 	}
 	return nil
 }
@@ -2134,7 +2143,7 @@ var File_interlock_admin_v1_admin_proto protoreflect.FileDescriptor
 const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\n" +
 	"\x1einterlock/admin/v1/admin.proto\x12\x12interlock.admin.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a interlock/adapter/v1/lease.proto\x1a\x1einterlock/admin/v1/audit.proto\x1a interlock/admin/v1/control.proto\x1a!interlock/admin/v1/incident.proto\x1a interlock/admin/v1/session.proto\x1a\x1einterlock/gate/v1/action.proto\"\x0f\n" +
-	"\rStatusRequest\"\xce\x03\n" +
+	"\rStatusRequest\"\x87\x04\n" +
 	"\x0eStatusResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1c\n" +
 	"\tprincipal\x18\x02 \x01(\tR\tprincipal\x12\x19\n" +
@@ -2150,7 +2159,8 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\x05stops\x18\t \x03(\v2\x18.interlock.admin.v1.StopR\x05stops\x12:\n" +
 	"\tincidents\x18\n" +
 	" \x03(\v2\x1c.interlock.admin.v1.IncidentR\tincidents\x125\n" +
-	"\asession\x18\v \x01(\v2\x1b.interlock.admin.v1.SessionR\asession\"\x82\x02\n" +
+	"\asession\x18\v \x01(\v2\x1b.interlock.admin.v1.SessionR\asession\x127\n" +
+	"\breplicas\x18\f \x03(\v2\x1b.interlock.admin.v1.ReplicaR\breplicas\"\x82\x02\n" +
 	"\x0fComponentStatus\x12;\n" +
 	"\tcomponent\x18\x01 \x01(\v2\x1d.interlock.admin.v1.ComponentR\tcomponent\x12\x12\n" +
 	"\x04zone\x18\x02 \x01(\tR\x04zone\x12\x18\n" +
@@ -2349,133 +2359,135 @@ var file_interlock_admin_v1_admin_proto_goTypes = []any{
 	(*Stop)(nil),                       // 39: interlock.admin.v1.Stop
 	(*Incident)(nil),                   // 40: interlock.admin.v1.Incident
 	(*Session)(nil),                    // 41: interlock.admin.v1.Session
-	(*Component)(nil),                  // 42: interlock.admin.v1.Component
-	(*v1.Lease)(nil),                   // 43: interlock.adapter.v1.Lease
-	(v11.ActionState)(0),               // 44: interlock.gate.v1.ActionState
-	(*v11.Action)(nil),                 // 45: interlock.gate.v1.Action
-	(*StopScope)(nil),                  // 46: interlock.admin.v1.StopScope
-	(*AuditFilter)(nil),                // 47: interlock.admin.v1.AuditFilter
-	(*Record)(nil),                     // 48: interlock.admin.v1.Record
-	(*Head)(nil),                       // 49: interlock.admin.v1.Head
-	(*Checkpoint)(nil),                 // 50: interlock.admin.v1.Checkpoint
-	(*timestamppb.Timestamp)(nil),      // 51: google.protobuf.Timestamp
-	(*PurgeCursor)(nil),                // 52: interlock.admin.v1.PurgeCursor
-	(*durationpb.Duration)(nil),        // 53: google.protobuf.Duration
-	(*Token)(nil),                      // 54: interlock.admin.v1.Token
-	(*Principal)(nil),                  // 55: interlock.admin.v1.Principal
-	(*descriptorpb.MethodOptions)(nil), // 56: google.protobuf.MethodOptions
-	(*OpenSessionRequest)(nil),         // 57: interlock.admin.v1.OpenSessionRequest
-	(*ListSessionsRequest)(nil),        // 58: interlock.admin.v1.ListSessionsRequest
-	(*CloseSessionRequest)(nil),        // 59: interlock.admin.v1.CloseSessionRequest
-	(*DeclareIncidentRequest)(nil),     // 60: interlock.admin.v1.DeclareIncidentRequest
-	(*ListIncidentsRequest)(nil),       // 61: interlock.admin.v1.ListIncidentsRequest
-	(*AttachSessionRequest)(nil),       // 62: interlock.admin.v1.AttachSessionRequest
-	(*TransferIncidentRequest)(nil),    // 63: interlock.admin.v1.TransferIncidentRequest
-	(*AcceptIncidentRequest)(nil),      // 64: interlock.admin.v1.AcceptIncidentRequest
-	(*ResolveIncidentRequest)(nil),     // 65: interlock.admin.v1.ResolveIncidentRequest
-	(*OpenSessionResponse)(nil),        // 66: interlock.admin.v1.OpenSessionResponse
-	(*ListSessionsResponse)(nil),       // 67: interlock.admin.v1.ListSessionsResponse
-	(*CloseSessionResponse)(nil),       // 68: interlock.admin.v1.CloseSessionResponse
-	(*DeclareIncidentResponse)(nil),    // 69: interlock.admin.v1.DeclareIncidentResponse
-	(*ListIncidentsResponse)(nil),      // 70: interlock.admin.v1.ListIncidentsResponse
-	(*AttachSessionResponse)(nil),      // 71: interlock.admin.v1.AttachSessionResponse
-	(*TransferIncidentResponse)(nil),   // 72: interlock.admin.v1.TransferIncidentResponse
-	(*AcceptIncidentResponse)(nil),     // 73: interlock.admin.v1.AcceptIncidentResponse
-	(*ResolveIncidentResponse)(nil),    // 74: interlock.admin.v1.ResolveIncidentResponse
+	(*Replica)(nil),                    // 42: interlock.admin.v1.Replica
+	(*Component)(nil),                  // 43: interlock.admin.v1.Component
+	(*v1.Lease)(nil),                   // 44: interlock.adapter.v1.Lease
+	(v11.ActionState)(0),               // 45: interlock.gate.v1.ActionState
+	(*v11.Action)(nil),                 // 46: interlock.gate.v1.Action
+	(*StopScope)(nil),                  // 47: interlock.admin.v1.StopScope
+	(*AuditFilter)(nil),                // 48: interlock.admin.v1.AuditFilter
+	(*Record)(nil),                     // 49: interlock.admin.v1.Record
+	(*Head)(nil),                       // 50: interlock.admin.v1.Head
+	(*Checkpoint)(nil),                 // 51: interlock.admin.v1.Checkpoint
+	(*timestamppb.Timestamp)(nil),      // 52: google.protobuf.Timestamp
+	(*PurgeCursor)(nil),                // 53: interlock.admin.v1.PurgeCursor
+	(*durationpb.Duration)(nil),        // 54: google.protobuf.Duration
+	(*Token)(nil),                      // 55: interlock.admin.v1.Token
+	(*Principal)(nil),                  // 56: interlock.admin.v1.Principal
+	(*descriptorpb.MethodOptions)(nil), // 57: google.protobuf.MethodOptions
+	(*OpenSessionRequest)(nil),         // 58: interlock.admin.v1.OpenSessionRequest
+	(*ListSessionsRequest)(nil),        // 59: interlock.admin.v1.ListSessionsRequest
+	(*CloseSessionRequest)(nil),        // 60: interlock.admin.v1.CloseSessionRequest
+	(*DeclareIncidentRequest)(nil),     // 61: interlock.admin.v1.DeclareIncidentRequest
+	(*ListIncidentsRequest)(nil),       // 62: interlock.admin.v1.ListIncidentsRequest
+	(*AttachSessionRequest)(nil),       // 63: interlock.admin.v1.AttachSessionRequest
+	(*TransferIncidentRequest)(nil),    // 64: interlock.admin.v1.TransferIncidentRequest
+	(*AcceptIncidentRequest)(nil),      // 65: interlock.admin.v1.AcceptIncidentRequest
+	(*ResolveIncidentRequest)(nil),     // 66: interlock.admin.v1.ResolveIncidentRequest
+	(*OpenSessionResponse)(nil),        // 67: interlock.admin.v1.OpenSessionResponse
+	(*ListSessionsResponse)(nil),       // 68: interlock.admin.v1.ListSessionsResponse
+	(*CloseSessionResponse)(nil),       // 69: interlock.admin.v1.CloseSessionResponse
+	(*DeclareIncidentResponse)(nil),    // 70: interlock.admin.v1.DeclareIncidentResponse
+	(*ListIncidentsResponse)(nil),      // 71: interlock.admin.v1.ListIncidentsResponse
+	(*AttachSessionResponse)(nil),      // 72: interlock.admin.v1.AttachSessionResponse
+	(*TransferIncidentResponse)(nil),   // 73: interlock.admin.v1.TransferIncidentResponse
+	(*AcceptIncidentResponse)(nil),     // 74: interlock.admin.v1.AcceptIncidentResponse
+	(*ResolveIncidentResponse)(nil),    // 75: interlock.admin.v1.ResolveIncidentResponse
 }
 var file_interlock_admin_v1_admin_proto_depIdxs = []int32{
 	2,  // 0: interlock.admin.v1.StatusResponse.components:type_name -> interlock.admin.v1.ComponentStatus
 	39, // 1: interlock.admin.v1.StatusResponse.stops:type_name -> interlock.admin.v1.Stop
 	40, // 2: interlock.admin.v1.StatusResponse.incidents:type_name -> interlock.admin.v1.Incident
 	41, // 3: interlock.admin.v1.StatusResponse.session:type_name -> interlock.admin.v1.Session
-	42, // 4: interlock.admin.v1.ComponentStatus.component:type_name -> interlock.admin.v1.Component
-	43, // 5: interlock.admin.v1.ComponentStatus.leases:type_name -> interlock.adapter.v1.Lease
-	44, // 6: interlock.admin.v1.ListActionsRequest.states:type_name -> interlock.gate.v1.ActionState
-	45, // 7: interlock.admin.v1.ListActionsResponse.actions:type_name -> interlock.gate.v1.Action
-	45, // 8: interlock.admin.v1.GetActionResponse.action:type_name -> interlock.gate.v1.Action
-	45, // 9: interlock.admin.v1.ApproveResponse.action:type_name -> interlock.gate.v1.Action
-	45, // 10: interlock.admin.v1.RejectResponse.action:type_name -> interlock.gate.v1.Action
-	46, // 11: interlock.admin.v1.StopRequest.scope:type_name -> interlock.admin.v1.StopScope
-	39, // 12: interlock.admin.v1.StopResponse.stop:type_name -> interlock.admin.v1.Stop
-	39, // 13: interlock.admin.v1.RearmResponse.stop:type_name -> interlock.admin.v1.Stop
-	39, // 14: interlock.admin.v1.RearmResponse.remaining:type_name -> interlock.admin.v1.Stop
-	47, // 15: interlock.admin.v1.ListAuditRequest.filter:type_name -> interlock.admin.v1.AuditFilter
-	48, // 16: interlock.admin.v1.ListAuditResponse.records:type_name -> interlock.admin.v1.Record
-	49, // 17: interlock.admin.v1.ListAuditResponse.head:type_name -> interlock.admin.v1.Head
-	49, // 18: interlock.admin.v1.ListAuditResponse.archived:type_name -> interlock.admin.v1.Head
-	50, // 19: interlock.admin.v1.SignCheckpointResponse.checkpoint:type_name -> interlock.admin.v1.Checkpoint
-	51, // 20: interlock.admin.v1.PurgeRequest.before:type_name -> google.protobuf.Timestamp
-	52, // 21: interlock.admin.v1.PurgeRequest.cursor:type_name -> interlock.admin.v1.PurgeCursor
-	52, // 22: interlock.admin.v1.PurgeResponse.cursor:type_name -> interlock.admin.v1.PurgeCursor
-	42, // 23: interlock.admin.v1.RegisterComponentResponse.component:type_name -> interlock.admin.v1.Component
-	42, // 24: interlock.admin.v1.PromoteComponentResponse.component:type_name -> interlock.admin.v1.Component
-	42, // 25: interlock.admin.v1.DemoteComponentResponse.component:type_name -> interlock.admin.v1.Component
-	2,  // 26: interlock.admin.v1.ListComponentsResponse.components:type_name -> interlock.admin.v1.ComponentStatus
-	53, // 27: interlock.admin.v1.IssueTokenRequest.life:type_name -> google.protobuf.Duration
-	54, // 28: interlock.admin.v1.IssueTokenResponse.token:type_name -> interlock.admin.v1.Token
-	55, // 29: interlock.admin.v1.ListPrincipalsResponse.principals:type_name -> interlock.admin.v1.Principal
-	56, // 30: interlock.admin.v1.right:extendee -> google.protobuf.MethodOptions
-	0,  // 31: interlock.admin.v1.AdminService.Status:input_type -> interlock.admin.v1.StatusRequest
-	3,  // 32: interlock.admin.v1.AdminService.ListActions:input_type -> interlock.admin.v1.ListActionsRequest
-	5,  // 33: interlock.admin.v1.AdminService.GetAction:input_type -> interlock.admin.v1.GetActionRequest
-	7,  // 34: interlock.admin.v1.AdminService.Approve:input_type -> interlock.admin.v1.ApproveRequest
-	9,  // 35: interlock.admin.v1.AdminService.Reject:input_type -> interlock.admin.v1.RejectRequest
-	11, // 36: interlock.admin.v1.AdminService.Stop:input_type -> interlock.admin.v1.StopRequest
-	13, // 37: interlock.admin.v1.AdminService.Rearm:input_type -> interlock.admin.v1.RearmRequest
-	15, // 38: interlock.admin.v1.AdminService.Panic:input_type -> interlock.admin.v1.PanicRequest
-	57, // 39: interlock.admin.v1.AdminService.OpenSession:input_type -> interlock.admin.v1.OpenSessionRequest
-	58, // 40: interlock.admin.v1.AdminService.ListSessions:input_type -> interlock.admin.v1.ListSessionsRequest
-	59, // 41: interlock.admin.v1.AdminService.CloseSession:input_type -> interlock.admin.v1.CloseSessionRequest
-	60, // 42: interlock.admin.v1.AdminService.DeclareIncident:input_type -> interlock.admin.v1.DeclareIncidentRequest
-	61, // 43: interlock.admin.v1.AdminService.ListIncidents:input_type -> interlock.admin.v1.ListIncidentsRequest
-	62, // 44: interlock.admin.v1.AdminService.AttachSession:input_type -> interlock.admin.v1.AttachSessionRequest
-	63, // 45: interlock.admin.v1.AdminService.TransferIncident:input_type -> interlock.admin.v1.TransferIncidentRequest
-	64, // 46: interlock.admin.v1.AdminService.AcceptIncident:input_type -> interlock.admin.v1.AcceptIncidentRequest
-	65, // 47: interlock.admin.v1.AdminService.ResolveIncident:input_type -> interlock.admin.v1.ResolveIncidentRequest
-	17, // 48: interlock.admin.v1.AdminService.ListAudit:input_type -> interlock.admin.v1.ListAuditRequest
-	19, // 49: interlock.admin.v1.AdminService.SignCheckpoint:input_type -> interlock.admin.v1.SignCheckpointRequest
-	21, // 50: interlock.admin.v1.AdminService.Purge:input_type -> interlock.admin.v1.PurgeRequest
-	23, // 51: interlock.admin.v1.AdminService.RegisterComponent:input_type -> interlock.admin.v1.RegisterComponentRequest
-	25, // 52: interlock.admin.v1.AdminService.PromoteComponent:input_type -> interlock.admin.v1.PromoteComponentRequest
-	27, // 53: interlock.admin.v1.AdminService.DemoteComponent:input_type -> interlock.admin.v1.DemoteComponentRequest
-	29, // 54: interlock.admin.v1.AdminService.RemoveComponent:input_type -> interlock.admin.v1.RemoveComponentRequest
-	31, // 55: interlock.admin.v1.AdminService.ListComponents:input_type -> interlock.admin.v1.ListComponentsRequest
-	33, // 56: interlock.admin.v1.AdminService.IssueToken:input_type -> interlock.admin.v1.IssueTokenRequest
-	35, // 57: interlock.admin.v1.AdminService.RevokeTokens:input_type -> interlock.admin.v1.RevokeTokensRequest
-	37, // 58: interlock.admin.v1.AdminService.ListPrincipals:input_type -> interlock.admin.v1.ListPrincipalsRequest
-	1,  // 59: interlock.admin.v1.AdminService.Status:output_type -> interlock.admin.v1.StatusResponse
-	4,  // 60: interlock.admin.v1.AdminService.ListActions:output_type -> interlock.admin.v1.ListActionsResponse
-	6,  // 61: interlock.admin.v1.AdminService.GetAction:output_type -> interlock.admin.v1.GetActionResponse
-	8,  // 62: interlock.admin.v1.AdminService.Approve:output_type -> interlock.admin.v1.ApproveResponse
-	10, // 63: interlock.admin.v1.AdminService.Reject:output_type -> interlock.admin.v1.RejectResponse
-	12, // 64: interlock.admin.v1.AdminService.Stop:output_type -> interlock.admin.v1.StopResponse
-	14, // 65: interlock.admin.v1.AdminService.Rearm:output_type -> interlock.admin.v1.RearmResponse
-	16, // 66: interlock.admin.v1.AdminService.Panic:output_type -> interlock.admin.v1.PanicResponse
-	66, // 67: interlock.admin.v1.AdminService.OpenSession:output_type -> interlock.admin.v1.OpenSessionResponse
-	67, // 68: interlock.admin.v1.AdminService.ListSessions:output_type -> interlock.admin.v1.ListSessionsResponse
-	68, // 69: interlock.admin.v1.AdminService.CloseSession:output_type -> interlock.admin.v1.CloseSessionResponse
-	69, // 70: interlock.admin.v1.AdminService.DeclareIncident:output_type -> interlock.admin.v1.DeclareIncidentResponse
-	70, // 71: interlock.admin.v1.AdminService.ListIncidents:output_type -> interlock.admin.v1.ListIncidentsResponse
-	71, // 72: interlock.admin.v1.AdminService.AttachSession:output_type -> interlock.admin.v1.AttachSessionResponse
-	72, // 73: interlock.admin.v1.AdminService.TransferIncident:output_type -> interlock.admin.v1.TransferIncidentResponse
-	73, // 74: interlock.admin.v1.AdminService.AcceptIncident:output_type -> interlock.admin.v1.AcceptIncidentResponse
-	74, // 75: interlock.admin.v1.AdminService.ResolveIncident:output_type -> interlock.admin.v1.ResolveIncidentResponse
-	18, // 76: interlock.admin.v1.AdminService.ListAudit:output_type -> interlock.admin.v1.ListAuditResponse
-	20, // 77: interlock.admin.v1.AdminService.SignCheckpoint:output_type -> interlock.admin.v1.SignCheckpointResponse
-	22, // 78: interlock.admin.v1.AdminService.Purge:output_type -> interlock.admin.v1.PurgeResponse
-	24, // 79: interlock.admin.v1.AdminService.RegisterComponent:output_type -> interlock.admin.v1.RegisterComponentResponse
-	26, // 80: interlock.admin.v1.AdminService.PromoteComponent:output_type -> interlock.admin.v1.PromoteComponentResponse
-	28, // 81: interlock.admin.v1.AdminService.DemoteComponent:output_type -> interlock.admin.v1.DemoteComponentResponse
-	30, // 82: interlock.admin.v1.AdminService.RemoveComponent:output_type -> interlock.admin.v1.RemoveComponentResponse
-	32, // 83: interlock.admin.v1.AdminService.ListComponents:output_type -> interlock.admin.v1.ListComponentsResponse
-	34, // 84: interlock.admin.v1.AdminService.IssueToken:output_type -> interlock.admin.v1.IssueTokenResponse
-	36, // 85: interlock.admin.v1.AdminService.RevokeTokens:output_type -> interlock.admin.v1.RevokeTokensResponse
-	38, // 86: interlock.admin.v1.AdminService.ListPrincipals:output_type -> interlock.admin.v1.ListPrincipalsResponse
-	59, // [59:87] is the sub-list for method output_type
-	31, // [31:59] is the sub-list for method input_type
-	31, // [31:31] is the sub-list for extension type_name
-	30, // [30:31] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	42, // 4: interlock.admin.v1.StatusResponse.replicas:type_name -> interlock.admin.v1.Replica
+	43, // 5: interlock.admin.v1.ComponentStatus.component:type_name -> interlock.admin.v1.Component
+	44, // 6: interlock.admin.v1.ComponentStatus.leases:type_name -> interlock.adapter.v1.Lease
+	45, // 7: interlock.admin.v1.ListActionsRequest.states:type_name -> interlock.gate.v1.ActionState
+	46, // 8: interlock.admin.v1.ListActionsResponse.actions:type_name -> interlock.gate.v1.Action
+	46, // 9: interlock.admin.v1.GetActionResponse.action:type_name -> interlock.gate.v1.Action
+	46, // 10: interlock.admin.v1.ApproveResponse.action:type_name -> interlock.gate.v1.Action
+	46, // 11: interlock.admin.v1.RejectResponse.action:type_name -> interlock.gate.v1.Action
+	47, // 12: interlock.admin.v1.StopRequest.scope:type_name -> interlock.admin.v1.StopScope
+	39, // 13: interlock.admin.v1.StopResponse.stop:type_name -> interlock.admin.v1.Stop
+	39, // 14: interlock.admin.v1.RearmResponse.stop:type_name -> interlock.admin.v1.Stop
+	39, // 15: interlock.admin.v1.RearmResponse.remaining:type_name -> interlock.admin.v1.Stop
+	48, // 16: interlock.admin.v1.ListAuditRequest.filter:type_name -> interlock.admin.v1.AuditFilter
+	49, // 17: interlock.admin.v1.ListAuditResponse.records:type_name -> interlock.admin.v1.Record
+	50, // 18: interlock.admin.v1.ListAuditResponse.head:type_name -> interlock.admin.v1.Head
+	50, // 19: interlock.admin.v1.ListAuditResponse.archived:type_name -> interlock.admin.v1.Head
+	51, // 20: interlock.admin.v1.SignCheckpointResponse.checkpoint:type_name -> interlock.admin.v1.Checkpoint
+	52, // 21: interlock.admin.v1.PurgeRequest.before:type_name -> google.protobuf.Timestamp
+	53, // 22: interlock.admin.v1.PurgeRequest.cursor:type_name -> interlock.admin.v1.PurgeCursor
+	53, // 23: interlock.admin.v1.PurgeResponse.cursor:type_name -> interlock.admin.v1.PurgeCursor
+	43, // 24: interlock.admin.v1.RegisterComponentResponse.component:type_name -> interlock.admin.v1.Component
+	43, // 25: interlock.admin.v1.PromoteComponentResponse.component:type_name -> interlock.admin.v1.Component
+	43, // 26: interlock.admin.v1.DemoteComponentResponse.component:type_name -> interlock.admin.v1.Component
+	2,  // 27: interlock.admin.v1.ListComponentsResponse.components:type_name -> interlock.admin.v1.ComponentStatus
+	54, // 28: interlock.admin.v1.IssueTokenRequest.life:type_name -> google.protobuf.Duration
+	55, // 29: interlock.admin.v1.IssueTokenResponse.token:type_name -> interlock.admin.v1.Token
+	56, // 30: interlock.admin.v1.ListPrincipalsResponse.principals:type_name -> interlock.admin.v1.Principal
+	57, // 31: interlock.admin.v1.right:extendee -> google.protobuf.MethodOptions
+	0,  // 32: interlock.admin.v1.AdminService.Status:input_type -> interlock.admin.v1.StatusRequest
+	3,  // 33: interlock.admin.v1.AdminService.ListActions:input_type -> interlock.admin.v1.ListActionsRequest
+	5,  // 34: interlock.admin.v1.AdminService.GetAction:input_type -> interlock.admin.v1.GetActionRequest
+	7,  // 35: interlock.admin.v1.AdminService.Approve:input_type -> interlock.admin.v1.ApproveRequest
+	9,  // 36: interlock.admin.v1.AdminService.Reject:input_type -> interlock.admin.v1.RejectRequest
+	11, // 37: interlock.admin.v1.AdminService.Stop:input_type -> interlock.admin.v1.StopRequest
+	13, // 38: interlock.admin.v1.AdminService.Rearm:input_type -> interlock.admin.v1.RearmRequest
+	15, // 39: interlock.admin.v1.AdminService.Panic:input_type -> interlock.admin.v1.PanicRequest
+	58, // 40: interlock.admin.v1.AdminService.OpenSession:input_type -> interlock.admin.v1.OpenSessionRequest
+	59, // 41: interlock.admin.v1.AdminService.ListSessions:input_type -> interlock.admin.v1.ListSessionsRequest
+	60, // 42: interlock.admin.v1.AdminService.CloseSession:input_type -> interlock.admin.v1.CloseSessionRequest
+	61, // 43: interlock.admin.v1.AdminService.DeclareIncident:input_type -> interlock.admin.v1.DeclareIncidentRequest
+	62, // 44: interlock.admin.v1.AdminService.ListIncidents:input_type -> interlock.admin.v1.ListIncidentsRequest
+	63, // 45: interlock.admin.v1.AdminService.AttachSession:input_type -> interlock.admin.v1.AttachSessionRequest
+	64, // 46: interlock.admin.v1.AdminService.TransferIncident:input_type -> interlock.admin.v1.TransferIncidentRequest
+	65, // 47: interlock.admin.v1.AdminService.AcceptIncident:input_type -> interlock.admin.v1.AcceptIncidentRequest
+	66, // 48: interlock.admin.v1.AdminService.ResolveIncident:input_type -> interlock.admin.v1.ResolveIncidentRequest
+	17, // 49: interlock.admin.v1.AdminService.ListAudit:input_type -> interlock.admin.v1.ListAuditRequest
+	19, // 50: interlock.admin.v1.AdminService.SignCheckpoint:input_type -> interlock.admin.v1.SignCheckpointRequest
+	21, // 51: interlock.admin.v1.AdminService.Purge:input_type -> interlock.admin.v1.PurgeRequest
+	23, // 52: interlock.admin.v1.AdminService.RegisterComponent:input_type -> interlock.admin.v1.RegisterComponentRequest
+	25, // 53: interlock.admin.v1.AdminService.PromoteComponent:input_type -> interlock.admin.v1.PromoteComponentRequest
+	27, // 54: interlock.admin.v1.AdminService.DemoteComponent:input_type -> interlock.admin.v1.DemoteComponentRequest
+	29, // 55: interlock.admin.v1.AdminService.RemoveComponent:input_type -> interlock.admin.v1.RemoveComponentRequest
+	31, // 56: interlock.admin.v1.AdminService.ListComponents:input_type -> interlock.admin.v1.ListComponentsRequest
+	33, // 57: interlock.admin.v1.AdminService.IssueToken:input_type -> interlock.admin.v1.IssueTokenRequest
+	35, // 58: interlock.admin.v1.AdminService.RevokeTokens:input_type -> interlock.admin.v1.RevokeTokensRequest
+	37, // 59: interlock.admin.v1.AdminService.ListPrincipals:input_type -> interlock.admin.v1.ListPrincipalsRequest
+	1,  // 60: interlock.admin.v1.AdminService.Status:output_type -> interlock.admin.v1.StatusResponse
+	4,  // 61: interlock.admin.v1.AdminService.ListActions:output_type -> interlock.admin.v1.ListActionsResponse
+	6,  // 62: interlock.admin.v1.AdminService.GetAction:output_type -> interlock.admin.v1.GetActionResponse
+	8,  // 63: interlock.admin.v1.AdminService.Approve:output_type -> interlock.admin.v1.ApproveResponse
+	10, // 64: interlock.admin.v1.AdminService.Reject:output_type -> interlock.admin.v1.RejectResponse
+	12, // 65: interlock.admin.v1.AdminService.Stop:output_type -> interlock.admin.v1.StopResponse
+	14, // 66: interlock.admin.v1.AdminService.Rearm:output_type -> interlock.admin.v1.RearmResponse
+	16, // 67: interlock.admin.v1.AdminService.Panic:output_type -> interlock.admin.v1.PanicResponse
+	67, // 68: interlock.admin.v1.AdminService.OpenSession:output_type -> interlock.admin.v1.OpenSessionResponse
+	68, // 69: interlock.admin.v1.AdminService.ListSessions:output_type -> interlock.admin.v1.ListSessionsResponse
+	69, // 70: interlock.admin.v1.AdminService.CloseSession:output_type -> interlock.admin.v1.CloseSessionResponse
+	70, // 71: interlock.admin.v1.AdminService.DeclareIncident:output_type -> interlock.admin.v1.DeclareIncidentResponse
+	71, // 72: interlock.admin.v1.AdminService.ListIncidents:output_type -> interlock.admin.v1.ListIncidentsResponse
+	72, // 73: interlock.admin.v1.AdminService.AttachSession:output_type -> interlock.admin.v1.AttachSessionResponse
+	73, // 74: interlock.admin.v1.AdminService.TransferIncident:output_type -> interlock.admin.v1.TransferIncidentResponse
+	74, // 75: interlock.admin.v1.AdminService.AcceptIncident:output_type -> interlock.admin.v1.AcceptIncidentResponse
+	75, // 76: interlock.admin.v1.AdminService.ResolveIncident:output_type -> interlock.admin.v1.ResolveIncidentResponse
+	18, // 77: interlock.admin.v1.AdminService.ListAudit:output_type -> interlock.admin.v1.ListAuditResponse
+	20, // 78: interlock.admin.v1.AdminService.SignCheckpoint:output_type -> interlock.admin.v1.SignCheckpointResponse
+	22, // 79: interlock.admin.v1.AdminService.Purge:output_type -> interlock.admin.v1.PurgeResponse
+	24, // 80: interlock.admin.v1.AdminService.RegisterComponent:output_type -> interlock.admin.v1.RegisterComponentResponse
+	26, // 81: interlock.admin.v1.AdminService.PromoteComponent:output_type -> interlock.admin.v1.PromoteComponentResponse
+	28, // 82: interlock.admin.v1.AdminService.DemoteComponent:output_type -> interlock.admin.v1.DemoteComponentResponse
+	30, // 83: interlock.admin.v1.AdminService.RemoveComponent:output_type -> interlock.admin.v1.RemoveComponentResponse
+	32, // 84: interlock.admin.v1.AdminService.ListComponents:output_type -> interlock.admin.v1.ListComponentsResponse
+	34, // 85: interlock.admin.v1.AdminService.IssueToken:output_type -> interlock.admin.v1.IssueTokenResponse
+	36, // 86: interlock.admin.v1.AdminService.RevokeTokens:output_type -> interlock.admin.v1.RevokeTokensResponse
+	38, // 87: interlock.admin.v1.AdminService.ListPrincipals:output_type -> interlock.admin.v1.ListPrincipalsResponse
+	60, // [60:88] is the sub-list for method output_type
+	32, // [32:60] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	31, // [31:32] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_interlock_admin_v1_admin_proto_init() }

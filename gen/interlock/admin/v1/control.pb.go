@@ -256,9 +256,11 @@ func (x *Token) GetExpires() *timestamppb.Timestamp {
 
 // The bundle that every replica judges by.
 type ActivePolicy struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Revision      string                 `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
-	Since         *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=since,proto3" json:"since,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Revision string                 `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	Since    *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=since,proto3" json:"since,omitempty"`
+	// When the newest bundle that was ever polled into force was built. No older one is taken.
+	Built         *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=built,proto3" json:"built,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -307,6 +309,100 @@ func (x *ActivePolicy) GetSince() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *ActivePolicy) GetBuilt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Built
+	}
+	return nil
+}
+
+// What a running replica last said of itself.
+type Replica struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its host, and a random part.
+	Name           string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version        string `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
+	PolicyRevision string `protobuf:"bytes,3,opt,name=policy_revision,json=policyRevision,proto3" json:"policy_revision,omitempty"`
+	FloorUp        bool   `protobuf:"varint,4,opt,name=floor_up,json=floorUp,proto3" json:"floor_up,omitempty"`
+	// It has refused what its policy's source offers.
+	PolicyProblem bool                   `protobuf:"varint,5,opt,name=policy_problem,json=policyProblem,proto3" json:"policy_problem,omitempty"`
+	Seen          *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=seen,proto3" json:"seen,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Replica) Reset() {
+	*x = Replica{}
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Replica) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Replica) ProtoMessage() {}
+
+func (x *Replica) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Replica.ProtoReflect.Descriptor instead.
+func (*Replica) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Replica) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Replica) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *Replica) GetPolicyRevision() string {
+	if x != nil {
+		return x.PolicyRevision
+	}
+	return ""
+}
+
+func (x *Replica) GetFloorUp() bool {
+	if x != nil {
+		return x.FloorUp
+	}
+	return false
+}
+
+func (x *Replica) GetPolicyProblem() bool {
+	if x != nil {
+		return x.PolicyProblem
+	}
+	return false
+}
+
+func (x *Replica) GetSeen() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Seen
+	}
+	return nil
+}
+
 // A policy bundle as it is stored.
 type PolicyFiles struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -320,7 +416,7 @@ type PolicyFiles struct {
 
 func (x *PolicyFiles) Reset() {
 	*x = PolicyFiles{}
-	mi := &file_interlock_admin_v1_control_proto_msgTypes[4]
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -332,7 +428,7 @@ func (x *PolicyFiles) String() string {
 func (*PolicyFiles) ProtoMessage() {}
 
 func (x *PolicyFiles) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_control_proto_msgTypes[4]
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -345,7 +441,7 @@ func (x *PolicyFiles) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PolicyFiles.ProtoReflect.Descriptor instead.
 func (*PolicyFiles) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{4}
+	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *PolicyFiles) GetRevision() string {
@@ -377,7 +473,7 @@ type Stop struct {
 
 func (x *Stop) Reset() {
 	*x = Stop{}
-	mi := &file_interlock_admin_v1_control_proto_msgTypes[5]
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -389,7 +485,7 @@ func (x *Stop) String() string {
 func (*Stop) ProtoMessage() {}
 
 func (x *Stop) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_control_proto_msgTypes[5]
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -402,7 +498,7 @@ func (x *Stop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stop.ProtoReflect.Descriptor instead.
 func (*Stop) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{5}
+	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Stop) GetName() string {
@@ -452,7 +548,7 @@ type StopScope struct {
 
 func (x *StopScope) Reset() {
 	*x = StopScope{}
-	mi := &file_interlock_admin_v1_control_proto_msgTypes[6]
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -464,7 +560,7 @@ func (x *StopScope) String() string {
 func (*StopScope) ProtoMessage() {}
 
 func (x *StopScope) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_control_proto_msgTypes[6]
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -477,7 +573,7 @@ func (x *StopScope) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopScope.ProtoReflect.Descriptor instead.
 func (*StopScope) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{6}
+	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *StopScope) GetWritesOnly() bool {
@@ -518,7 +614,7 @@ type Panic struct {
 
 func (x *Panic) Reset() {
 	*x = Panic{}
-	mi := &file_interlock_admin_v1_control_proto_msgTypes[7]
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -530,7 +626,7 @@ func (x *Panic) String() string {
 func (*Panic) ProtoMessage() {}
 
 func (x *Panic) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_control_proto_msgTypes[7]
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -543,7 +639,7 @@ func (x *Panic) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Panic.ProtoReflect.Descriptor instead.
 func (*Panic) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{7}
+	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Panic) GetCount() int64 {
@@ -599,7 +695,7 @@ type Session struct {
 
 func (x *Session) Reset() {
 	*x = Session{}
-	mi := &file_interlock_admin_v1_control_proto_msgTypes[8]
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -611,7 +707,7 @@ func (x *Session) String() string {
 func (*Session) ProtoMessage() {}
 
 func (x *Session) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_control_proto_msgTypes[8]
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -624,7 +720,7 @@ func (x *Session) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Session.ProtoReflect.Descriptor instead.
 func (*Session) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{8}
+	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Session) GetName() string {
@@ -689,7 +785,7 @@ type SessionScope struct {
 
 func (x *SessionScope) Reset() {
 	*x = SessionScope{}
-	mi := &file_interlock_admin_v1_control_proto_msgTypes[9]
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -701,7 +797,7 @@ func (x *SessionScope) String() string {
 func (*SessionScope) ProtoMessage() {}
 
 func (x *SessionScope) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_control_proto_msgTypes[9]
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -714,7 +810,7 @@ func (x *SessionScope) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SessionScope.ProtoReflect.Descriptor instead.
 func (*SessionScope) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{9}
+	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SessionScope) GetTools() []string {
@@ -769,7 +865,7 @@ type Incident struct {
 
 func (x *Incident) Reset() {
 	*x = Incident{}
-	mi := &file_interlock_admin_v1_control_proto_msgTypes[10]
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -781,7 +877,7 @@ func (x *Incident) String() string {
 func (*Incident) ProtoMessage() {}
 
 func (x *Incident) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_control_proto_msgTypes[10]
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -794,7 +890,7 @@ func (x *Incident) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Incident.ProtoReflect.Descriptor instead.
 func (*Incident) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{10}
+	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Incident) GetName() string {
@@ -873,7 +969,7 @@ type Suspicion struct {
 
 func (x *Suspicion) Reset() {
 	*x = Suspicion{}
-	mi := &file_interlock_admin_v1_control_proto_msgTypes[11]
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -885,7 +981,7 @@ func (x *Suspicion) String() string {
 func (*Suspicion) ProtoMessage() {}
 
 func (x *Suspicion) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_control_proto_msgTypes[11]
+	mi := &file_interlock_admin_v1_control_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -898,7 +994,7 @@ func (x *Suspicion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Suspicion.ProtoReflect.Descriptor instead.
 func (*Suspicion) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{11}
+	return file_interlock_admin_v1_control_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Suspicion) GetName() string {
@@ -944,10 +1040,18 @@ const file_interlock_admin_v1_control_proto_rawDesc = "" +
 	"\x05Token\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06sha256\x18\x02 \x01(\fR\x06sha256\x124\n" +
-	"\aexpires\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\"\\\n" +
+	"\aexpires\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\"\x8e\x01\n" +
 	"\fActivePolicy\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\tR\brevision\x120\n" +
-	"\x05since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\"\xa5\x01\n" +
+	"\x05since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05built\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05built\"\xd2\x01\n" +
+	"\aReplica\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\tR\aversion\x12'\n" +
+	"\x0fpolicy_revision\x18\x03 \x01(\tR\x0epolicyRevision\x12\x19\n" +
+	"\bfloor_up\x18\x04 \x01(\bR\afloorUp\x12%\n" +
+	"\x0epolicy_problem\x18\x05 \x01(\bR\rpolicyProblem\x12.\n" +
+	"\x04seen\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x04seen\"\xa5\x01\n" +
 	"\vPolicyFiles\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\tR\brevision\x12@\n" +
 	"\x05files\x18\x02 \x03(\v2*.interlock.admin.v1.PolicyFiles.FilesEntryR\x05files\x1a8\n" +
@@ -1019,40 +1123,43 @@ func file_interlock_admin_v1_control_proto_rawDescGZIP() []byte {
 	return file_interlock_admin_v1_control_proto_rawDescData
 }
 
-var file_interlock_admin_v1_control_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_interlock_admin_v1_control_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_interlock_admin_v1_control_proto_goTypes = []any{
 	(*Component)(nil),             // 0: interlock.admin.v1.Component
 	(*Principal)(nil),             // 1: interlock.admin.v1.Principal
 	(*Token)(nil),                 // 2: interlock.admin.v1.Token
 	(*ActivePolicy)(nil),          // 3: interlock.admin.v1.ActivePolicy
-	(*PolicyFiles)(nil),           // 4: interlock.admin.v1.PolicyFiles
-	(*Stop)(nil),                  // 5: interlock.admin.v1.Stop
-	(*StopScope)(nil),             // 6: interlock.admin.v1.StopScope
-	(*Panic)(nil),                 // 7: interlock.admin.v1.Panic
-	(*Session)(nil),               // 8: interlock.admin.v1.Session
-	(*SessionScope)(nil),          // 9: interlock.admin.v1.SessionScope
-	(*Incident)(nil),              // 10: interlock.admin.v1.Incident
-	(*Suspicion)(nil),             // 11: interlock.admin.v1.Suspicion
-	nil,                           // 12: interlock.admin.v1.PolicyFiles.FilesEntry
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*Replica)(nil),               // 4: interlock.admin.v1.Replica
+	(*PolicyFiles)(nil),           // 5: interlock.admin.v1.PolicyFiles
+	(*Stop)(nil),                  // 6: interlock.admin.v1.Stop
+	(*StopScope)(nil),             // 7: interlock.admin.v1.StopScope
+	(*Panic)(nil),                 // 8: interlock.admin.v1.Panic
+	(*Session)(nil),               // 9: interlock.admin.v1.Session
+	(*SessionScope)(nil),          // 10: interlock.admin.v1.SessionScope
+	(*Incident)(nil),              // 11: interlock.admin.v1.Incident
+	(*Suspicion)(nil),             // 12: interlock.admin.v1.Suspicion
+	nil,                           // 13: interlock.admin.v1.PolicyFiles.FilesEntry
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
 }
 var file_interlock_admin_v1_control_proto_depIdxs = []int32{
 	2,  // 0: interlock.admin.v1.Principal.tokens:type_name -> interlock.admin.v1.Token
-	13, // 1: interlock.admin.v1.Token.expires:type_name -> google.protobuf.Timestamp
-	13, // 2: interlock.admin.v1.ActivePolicy.since:type_name -> google.protobuf.Timestamp
-	12, // 3: interlock.admin.v1.PolicyFiles.files:type_name -> interlock.admin.v1.PolicyFiles.FilesEntry
-	6,  // 4: interlock.admin.v1.Stop.scope:type_name -> interlock.admin.v1.StopScope
-	13, // 5: interlock.admin.v1.Stop.time:type_name -> google.protobuf.Timestamp
-	13, // 6: interlock.admin.v1.Panic.time:type_name -> google.protobuf.Timestamp
-	2,  // 7: interlock.admin.v1.Session.token:type_name -> interlock.admin.v1.Token
-	9,  // 8: interlock.admin.v1.Session.scope:type_name -> interlock.admin.v1.SessionScope
-	13, // 9: interlock.admin.v1.Incident.time:type_name -> google.protobuf.Timestamp
-	13, // 10: interlock.admin.v1.Suspicion.time:type_name -> google.protobuf.Timestamp
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	14, // 1: interlock.admin.v1.Token.expires:type_name -> google.protobuf.Timestamp
+	14, // 2: interlock.admin.v1.ActivePolicy.since:type_name -> google.protobuf.Timestamp
+	14, // 3: interlock.admin.v1.ActivePolicy.built:type_name -> google.protobuf.Timestamp
+	14, // 4: interlock.admin.v1.Replica.seen:type_name -> google.protobuf.Timestamp
+	13, // 5: interlock.admin.v1.PolicyFiles.files:type_name -> interlock.admin.v1.PolicyFiles.FilesEntry
+	7,  // 6: interlock.admin.v1.Stop.scope:type_name -> interlock.admin.v1.StopScope
+	14, // 7: interlock.admin.v1.Stop.time:type_name -> google.protobuf.Timestamp
+	14, // 8: interlock.admin.v1.Panic.time:type_name -> google.protobuf.Timestamp
+	2,  // 9: interlock.admin.v1.Session.token:type_name -> interlock.admin.v1.Token
+	10, // 10: interlock.admin.v1.Session.scope:type_name -> interlock.admin.v1.SessionScope
+	14, // 11: interlock.admin.v1.Incident.time:type_name -> google.protobuf.Timestamp
+	14, // 12: interlock.admin.v1.Suspicion.time:type_name -> google.protobuf.Timestamp
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_interlock_admin_v1_control_proto_init() }
@@ -1066,7 +1173,7 @@ func file_interlock_admin_v1_control_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_admin_v1_control_proto_rawDesc), len(file_interlock_admin_v1_control_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

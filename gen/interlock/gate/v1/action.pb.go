@@ -399,7 +399,9 @@ type Finding struct {
 	Id      string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Message string                 `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
 	// The rule is on trial: it is recorded and not enforced.
-	Shadow        bool `protobuf:"varint,3,opt,name=shadow,proto3" json:"shadow,omitempty"`
+	Shadow bool `protobuf:"varint,3,opt,name=shadow,proto3" json:"shadow,omitempty"`
+	// The rule asks for a person, and doesn't refuse.
+	Asks          bool `protobuf:"varint,4,opt,name=asks,proto3" json:"asks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -451,6 +453,13 @@ func (x *Finding) GetMessage() string {
 func (x *Finding) GetShadow() bool {
 	if x != nil {
 		return x.Shadow
+	}
+	return false
+}
+
+func (x *Finding) GetAsks() bool {
+	if x != nil {
+		return x.Asks
 	}
 	return false
 }
@@ -1370,11 +1379,12 @@ var File_interlock_gate_v1_action_proto protoreflect.FileDescriptor
 
 const file_interlock_gate_v1_action_proto_rawDesc = "" +
 	"\n" +
-	"\x1einterlock/gate/v1/action.proto\x12\x11interlock.gate.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\"interlock/adapter/v1/preview.proto\"K\n" +
+	"\x1einterlock/gate/v1/action.proto\x12\x11interlock.gate.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\"interlock/adapter/v1/preview.proto\"_\n" +
 	"\aFinding\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x16\n" +
-	"\x06shadow\x18\x03 \x01(\bR\x06shadow\"\x82\n" +
+	"\x06shadow\x18\x03 \x01(\bR\x06shadow\x12\x12\n" +
+	"\x04asks\x18\x04 \x01(\bR\x04asks\"\x82\n" +
 	"\n" +
 	"\x06Action\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,6 +19,7 @@ import (
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/gen/table"
 	"github.com/interlock/interlock/internal/floor"
+	"github.com/interlock/interlock/internal/glob"
 	"github.com/interlock/interlock/internal/mtls"
 	"github.com/interlock/interlock/internal/process"
 	"github.com/interlock/interlock/internal/tool"
@@ -69,7 +71,7 @@ func (a Access) as(effect tool.Effect) halt.Call {
 	return halt.CallBy(a.Who, a.Component, effect)
 }
 
-// admit is the role decision. It classifies the tool for itself.
+// admit guards every access. It classifies the tool for itself.
 func (a *Accessor) admit(ctx context.Context, access Access, effect tool.Effect) (*link, *adapterv1.Call, error) {
 	row, known := table.Lookup(access.Tool)
 	if !known || row.Effect != effect {
@@ -79,13 +81,9 @@ func (a *Accessor) admit(ctx context.Context, access Access, effect tool.Effect)
 		return nil, nil, refusal.New(gatev1.Code_CODE_WRITE_FLOOR, "the write floor is %s", a.floor)
 	}
 	grants := a.policy.Bundle().Grants
-	scope := grants.Scope(access.Who, access.Component, row)
-	granted := len(scope) > 0
-	for _, namespace := range access.Namespaces {
-		granted = granted && scope.Match(namespace)
-	}
+	scope, err := Granted(grants, access, row)
 	component := a.store.Control().Components[access.Component]
-	if !granted || !component.GetPromoted() {
+	if err != nil || !component.GetPromoted() {
 		return nil, nil, notGranted(access)
 	}
 	call := &adapterv1.Call{Component: access.Component, Tool: row.Name, ArgsJson: access.ArgsJSON, Scope: scope, Undo: access.Undo}
@@ -94,6 +92,15 @@ func (a *Accessor) admit(ctx context.Context, access Access, effect tool.Effect)
 	}
 	l, err := a.agreedLink(ctx, component, row)
 	return l, call, err
+}
+
+// Granted is the role decision by itself. It returns the caller's scope.
+func Granted(grants *policy.Grants, access Access, row tool.Row) (glob.Set, error) {
+	scope := grants.Scope(access.Who, access.Component, row)
+	if len(scope) == 0 || slices.ContainsFunc(access.Namespaces, func(namespace string) bool { return !scope.Match(namespace) }) {
+		return nil, notGranted(access)
+	}
+	return scope, nil
 }
 
 func notGranted(access Access) error {

@@ -30,7 +30,7 @@ func newBare(w *World, mode string) bare {
 	ctx, log, settings := w.T.Context(), slog.New(slog.DiscardHandler), w.Settings()
 	s, err := server.OpenStore(ctx, settings, true, log)
 	w.Must(err)
-	active, err := policy.Start(ctx, settings.PolicyFolder(), s, log)
+	active, err := policy.Start(ctx, settings.PolicyFolder(), nil, s, log)
 	w.Must(err)
 	keys, err := settings.AdapterTLS.Load()
 	w.Must(err)

@@ -27,6 +27,9 @@ func (h *Handlers) Status(ctx context.Context, _ *adminv1.StatusRequest) (*admin
 	if err := h.Store.Problem(); err != nil {
 		out.StoreError = err.Error()
 	}
+	if who.Human() && out.GetStoreError() == "" {
+		out.Replicas, _ = h.Store.Replicas(ctx) // the rest is still worth having
+	}
 	if admin {
 		return out, nil
 	}

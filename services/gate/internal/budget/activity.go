@@ -41,14 +41,25 @@ func (m *Meter) Activity(ctx context.Context, principal string, b policy.Budget,
 			firsts = append(firsts, each.ActionID)
 		}
 	}
+	if withTargets {
+		activity.Targets = []policy.ChangedTarget{}
+	}
 	for _, id := range firsts {
 		action, err := m.store.Action(ctx, id)
 		if err != nil {
 			return activity, err
 		}
+		whole := []byte(action.GetPreview().GetBeforeJson())
 		for _, target := range action.GetPreview().GetTargets() {
 			if k := keyOf(action.GetComponent(), target); changes[k] > 0 {
-				activity.Targets = append(activity.Targets, policy.ChangedTarget{Target: target, Changes: changes[k], First: action})
+				changed := policy.ChangedTarget{
+					Component: action.GetComponent(), Namespace: target.GetNamespace(), Kind: target.GetKind(), Name: target.GetName(),
+					Changes: changes[k], FirstTool: action.GetTool(), FirstBefore: []byte(target.GetBeforeJson()), First: action,
+				}
+				if changed.Whole = target.GetBeforeJson() == ""; changed.Whole {
+					changed.FirstBefore = whole
+				}
+				activity.Targets = append(activity.Targets, changed)
 				delete(changes, k)
 			}
 		}

@@ -1,17 +1,13 @@
 package cli
 
 import (
-	"errors"
 	"os"
 	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
-	"github.com/interlock/interlock/services/gate/internal/config"
 	"github.com/interlock/interlock/services/gate/internal/install"
-	"github.com/interlock/interlock/services/gate/internal/policy"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -28,29 +24,6 @@ func (a *app) initCommand() *cobra.Command {
 			return nil
 		},
 	}
-}
-
-func (a *app) policyCommand() *cobra.Command {
-	check := &cobra.Command{
-		Use: "check DIR", Short: "Load a policy folder, or an install's, as the gate would", Args: takes(1, 1),
-		RunE: func(command *cobra.Command, args []string) error {
-			folder := policy.Folder{Path: args[0], MaxBytes: policy.DefaultMaxBytes}
-			if settings, err := config.Load(install.Dir(args[0]).Path(config.FileName)); err == nil {
-				folder = settings.PolicyFolder()
-			} else if !errors.Is(err, os.ErrNotExist) {
-				return err
-			}
-			_, bundle, err := folder.Load(command.Context())
-			if err != nil {
-				return err
-			}
-			checked := &adminv1.ActivePolicy{Revision: bundle.Revision}
-			return a.reply(checked, nil, func() {
-				a.print.Say("The policy is sound: revision %s; rule packages: %d; tests passed: %d.", bundle.Revision, bundle.Packages, bundle.Tests)
-			})
-		},
-	}
-	return group("policy", "Work on a policy, with no gate running", check)
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:=@+-]+$`)

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"reflect"
+	"regexp"
 	"strings"
 	"time"
 
@@ -26,8 +27,10 @@ const DatabaseVariable = "INTERLOCK_DATABASE_URL"
 
 // Config is documented, key by key, in docs/settings.md.
 type Config struct {
-	Listen      string       `yaml:"listen"`
-	GRPCListen  string       `yaml:"grpc_listen"`
+	Listen     string `yaml:"listen"`
+	GRPCListen string `yaml:"grpc_listen"`
+	// PublicURL is where people and clients reach the HTTP port. With none, it is that port's own address.
+	PublicURL   string       `yaml:"public_url"`
 	TLS         TLS          `yaml:"tls"`
 	AdapterTLS  mtls.Files   `yaml:"adapter_tls"`
 	Policy      Policy       `yaml:"policy"`
@@ -51,6 +54,13 @@ type TLS struct {
 // Policy says where the bundle comes from.
 type Policy struct {
 	Folder string `yaml:"folder"`
+	// URL, if set, is polled in place of the folder.
+	URL            string        `yaml:"url"`
+	PublicKey      string        `yaml:"public_key_file"`
+	Unsigned       bool          `yaml:"allow_unsigned"`
+	Interval       time.Duration `yaml:"interval"`
+	CredentialFile string        `yaml:"credential_file"`
+	CAFile         string        `yaml:"ca_file"`
 }
 
 // Store says where state is kept, and what happens while it can't be reached.
@@ -106,7 +116,7 @@ func Default() *Config {
 		Listen:     "127.0.0.1:7400",
 		GRPCListen: "127.0.0.1:7401",
 		AdapterTLS: mtls.Files{CA: "ca/ca.crt", Cert: "ca/gate.crt", Key: "ca/gate.key"},
-		Policy:     Policy{Folder: "policy"},
+		Policy:     Policy{Folder: "policy", Interval: 15 * time.Second},
 		Store:      Store{Path: "interlock.db", Grace: 5 * time.Minute, BufferBytes: 32 << 20},
 		Audit:      Audit{SigningKey: "ca/audit.key"},
 		Approvals:  Approvals{Life: 5 * time.Minute, RequestLife: time.Hour},
@@ -132,6 +142,8 @@ func (c *Config) PolicyFolder() policy.Folder {
 // MostArgumentBytes keeps a call, with its preview, within a message to an adapter.
 const MostArgumentBytes = 8 << 20
 
+var origin = regexp.MustCompile(`^https?://[\w.:\[\]-]+$`)
+
 // Load reads and checks the file. Paths in it count from its own folder.
 func Load(path string) (*Config, error) {
 	c := Default()
@@ -140,7 +152,8 @@ func Load(path string) (*Config, error) {
 		return nil, err
 	}
 	c.Source, c.Store.URL = source, os.Getenv(DatabaseVariable)
-	source.Resolve(&c.TLS.Cert, &c.TLS.Key, &c.AdapterTLS.CA, &c.AdapterTLS.Cert, &c.AdapterTLS.Key, &c.Policy.Folder, &c.Store.Path, &c.Store.URLFile, &c.Audit.SigningKey)
+	source.Resolve(&c.TLS.Cert, &c.TLS.Key, &c.AdapterTLS.CA, &c.AdapterTLS.Cert, &c.AdapterTLS.Key, &c.Policy.Folder, &c.Policy.PublicKey, &c.Policy.CredentialFile, &c.Policy.CAFile,
+		&c.Store.Path, &c.Store.URLFile, &c.Audit.SigningKey)
 
 	errs := checkPositive(reflect.ValueOf(*c), source)
 	check := func(ok bool, at settings.Value, format string, args ...any) {
@@ -152,8 +165,15 @@ func Load(path string) (*Config, error) {
 		_, _, err := net.SplitHostPort(address)
 		check(err == nil, source.At(key), "must be host:port")
 	}
+	c.PublicURL = strings.TrimSuffix(c.PublicURL, "/")
+	check(c.PublicURL == "" || origin.MatchString(c.PublicURL), source.At("public_url"), "must be https://HOST or https://HOST:PORT, with no path")
 	check((c.TLS.Cert == "") == (c.TLS.Key == ""), source.At("tls"), "cert_file and key_file go together")
 	check(c.Policy.Folder != "", source.At("policy", "folder"), "must name a folder")
+	if p := c.Policy; p.URL == "" {
+		check(p.PublicKey+p.CredentialFile+p.CAFile == "" && !p.Unsigned, source.At("policy"), "has keys that go only with url; a folder is not signed")
+	} else {
+		check((p.PublicKey == "") == p.Unsigned, source.At("policy", "url"), "needs either public_key_file or, to trust whoever serves it, allow_unsigned: true")
+	}
 	if c.Store.URL == "" && c.Store.URLFile != "" {
 		text, err := os.ReadFile(c.Store.URLFile)
 		c.Store.URL = strings.Trim(string(text), "\ufeff \t\r\n")

@@ -27,6 +27,9 @@ func (d Dir) Connect(ctx context.Context, system string, component adapterconfig
 	if err := d.checkUnclaimed(component); err != nil {
 		return "", err
 	}
+	if c.Policy.URL != "" {
+		return "", fmt.Errorf("this install takes its policy from %s, where connect can't add a grant; run it on a scratch install, and copy the adapter's file and the grants", c.Policy.URL)
+	}
 	folder := c.PolicyFolder()
 	data, err := withReadGrant(ctx, folder, system, component.Name, readers)
 	if err != nil {

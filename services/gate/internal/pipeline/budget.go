@@ -59,11 +59,14 @@ func (k *Kernel) activity(ctx context.Context, p *proposal) func(bool) (policy.A
 		return nil
 	}
 	return func(withTargets bool) (policy.Activity, error) {
+		if p.activity != nil && (!withTargets || p.activity.Targets != nil) {
+			return *p.activity, nil
+		}
 		if p.endTurn == nil {
 			p.endTurn = k.meter.Turn(p.who.Name)
 		}
 		activity, err := k.meter.Activity(ctx, p.who.Name, limits, withTargets)
-		if p.seen == nil {
+		if p.activity = &activity; p.seen == nil {
 			p.seen = activity.Actions
 		}
 		for _, target := range activity.Targets {

@@ -10,6 +10,7 @@ import (
 	"github.com/interlock/interlock/internal/tool"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/ledger"
+	"github.com/interlock/interlock/services/gate/internal/policy"
 )
 
 // decide lets a change go on with the approvals that it needs, or else under
@@ -18,15 +19,11 @@ func (k *Kernel) decide(ctx context.Context, p *proposal) error {
 	if err := k.checkStop(ctx, p); err != nil {
 		return err
 	}
-	in := p.ruleInput()
-	in.Preview, in.Activity = p.preview, k.activity(ctx, p)
-	in.SuspectFrom = k.suspicions.Since(k.parts.Store.Control(), p.who.Name, p.started.Add(-p.budget.Window))
-	p.suspected = in.SuspectFrom != ""
-	judgement, err := k.askRules(p, in)
+	p.suspectFrom = k.suspicions.Since(k.parts.Store.Control(), p.who.Name, p.started.Add(-p.budget.Window))
+	judgement, reasons, err := k.judgeChange(p, k.activity(ctx, p))
 	if err != nil {
 		return err
 	}
-	reasons := p.reasonsToAsk(judgement.Approvals)
 	if reasons != "" || p.request.GetDryRun() { // otherwise the dispatch comes next, and checks for itself
 		if err := k.checkBudget(ctx, p, 1); err != nil {
 			return err
@@ -42,6 +39,17 @@ func (k *Kernel) decide(ctx context.Context, p *proposal) error {
 		return nil
 	}
 	return k.requireApprovals(ctx, p, reasons, max(1, judgement.Approvers))
+}
+
+// judgeChange also says why a person is needed, if one is.
+func (k *Kernel) judgeChange(p *proposal, activity func(bool) (policy.Activity, error)) (_ policy.Judgement, reasons string, _ error) {
+	in := p.ruleInput()
+	in.Preview, in.Activity, in.SuspectFrom = p.preview, activity, p.suspectFrom
+	judgement, err := k.askRules(p, in)
+	if reasons = p.reasonsToAsk(judgement.Approvals); reasons != "" && err == nil {
+		p.approvers = max(1, judgement.Approvers)
+	}
+	return judgement, reasons, err
 }
 
 func (p *proposal) reasonsToAsk(rules []*gatev1.Finding) string {

@@ -65,7 +65,7 @@ func withoutAdded(diff string) string {
 // unlessNewlySuspect adds to a dispatch's guard, for a suspicion that another replica noted a moment ago.
 func (k *Kernel) unlessNewlySuspect(p *proposal, guard func(*control.State) error) func(*control.State) error {
 	return func(state *control.State) error {
-		if !p.suspected && k.suspicions.Since(state, p.who.Name, p.started.Add(-p.budget.Window)) != "" {
+		if p.suspectFrom == "" && k.suspicions.Since(state, p.who.Name, p.started.Add(-p.budget.Window)) != "" {
 			return accessor.ErrJudgeAgain
 		}
 		if guard == nil {

@@ -15,6 +15,20 @@ func (k *Kernel) previewChange(ctx context.Context, p *proposal) error {
 	if err != nil {
 		return p.explainFailedPreview(err)
 	}
+	if err := p.takePreview(preview); err != nil {
+		return err
+	}
+	p.withheld = !k.mayRead(p, preview.GetTargets()) || k.meter.Spent(ctx, p.who.Name, p.budget)
+	if !p.withheld && p.stored == nil { // or dry runs would be a way round the budget
+		k.meter.Add(p.who.Name, p.budget, len(preview.GetDiff())+len(preview.GetBeforeJson()))
+	}
+	if p.boundTo != "" && p.boundTo != preview.GetStateDigest() {
+		return p.stateChanged()
+	}
+	return nil
+}
+
+func (p *proposal) takePreview(preview *adapterv1.Preview) error {
 	// The arguments may have named less than the change touches.
 	for _, target := range preview.GetTargets() {
 		if err := p.enter(target.GetNamespace()); err != nil {
@@ -26,14 +40,7 @@ func (k *Kernel) previewChange(ctx context.Context, p *proposal) error {
 		preview.Classes = append(preview.Classes, p.row.Class)
 	}
 	slices.Sort(preview.Classes)
-	preview.Classes = slices.Compact(preview.Classes)
-	p.preview, p.withheld = preview, !k.mayRead(p, preview.GetTargets()) || k.meter.Spent(ctx, p.who.Name, p.budget)
-	if !p.withheld && p.stored == nil { // or dry runs would be a way round the budget
-		k.meter.Add(p.who.Name, p.budget, len(preview.GetDiff())+len(preview.GetBeforeJson()))
-	}
-	if p.boundTo != "" && p.boundTo != preview.GetStateDigest() {
-		return p.stateChanged()
-	}
+	p.preview, preview.Classes = preview, slices.Compact(preview.Classes)
 	return nil
 }
 

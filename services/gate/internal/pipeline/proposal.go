@@ -36,6 +36,8 @@ type origin struct {
 	keyByContent bool
 	// malformed is why the arguments layer must refuse.
 	malformed error
+	// trace, in a trial, watches the rules.
+	trace *policy.Trace
 	// checkOnly ends the pass, with no answer, before it would reach a managed system.
 	checkOnly bool
 }
@@ -65,7 +67,10 @@ type proposal struct {
 	namespaces []string
 	optIn      policy.OptIn
 	findings   []*gatev1.Finding
-	suspected  bool
+	// approvers is how many people the change needs.
+	approvers   int
+	suspectFrom string
+	activity    *policy.Activity
 	// quotesUnseen means that the findings may quote what the caller was never shown.
 	quotesUnseen bool
 	// seen holds the caller's changes that rules looked back on. Its turn lasts from then until the dispatch.
@@ -108,5 +113,5 @@ func (p *proposal) access() accessor.Access {
 }
 
 func (p *proposal) ruleInput() policy.Input {
-	return policy.Input{Row: p.row, Args: p.args, Principal: p.who, Component: p.component(), Reason: p.request.GetReason(), Now: p.started}
+	return policy.Input{Row: p.row, Args: p.args, Principal: p.who, Component: p.component(), Reason: p.request.GetReason(), Now: p.started, Trace: p.trace}
 }

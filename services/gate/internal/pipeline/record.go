@@ -2,15 +2,19 @@ package pipeline
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
+	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/internal/glob"
 	"github.com/interlock/interlock/internal/tool"
 	"github.com/interlock/interlock/services/gate/internal/approval"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/ledger"
+	"github.com/interlock/interlock/services/gate/internal/policy"
 	"github.com/interlock/interlock/services/gate/internal/refusal"
 )
 
@@ -26,6 +30,7 @@ type decisionDetail struct {
 	Classes     []string `json:"classes,omitempty"`
 	Digest      string   `json:"digest,omitempty"`
 	Approvers   []string `json:"approvers,omitempty"`
+	Needed      int      `json:"approvers_needed,omitzero"`
 	UndoOf      string   `json:"undo_of,omitempty"`
 	Plan        string   `json:"plan,omitempty"`
 }
@@ -41,10 +46,19 @@ type decisionEvidence struct {
 	Cause    string            `json:"cause,omitempty"`
 	Findings []*gatev1.Finding `json:"findings,omitempty"`
 	Preview  *previewEvidence  `json:"preview,omitzero"`
+	// The rest is what else the decision rested on, so that it can be replayed.
+	Now              int64                 `json:"now,omitzero"`
+	Scope            glob.Set              `json:"scope,omitempty"`
+	Unresolved       bool                  `json:"unresolved,omitzero"`
+	Session          *adminv1.SessionScope `json:"session,omitzero"`
+	OriginatorGroups []string              `json:"originator_groups,omitempty"`
+	SuspectFrom      string                `json:"suspect_text_from,omitempty"`
+	Activity         *policy.Activity      `json:"activity,omitzero"`
 }
 
 type previewEvidence struct {
 	Summary       string         `json:"summary"`
+	Targets       [][3]string    `json:"targets"`
 	StateDigest   string         `json:"state_digest"`
 	Before        jsontext.Value `json:"before"`
 	After         jsontext.Value `json:"after,omitzero"`
@@ -69,22 +83,27 @@ type receiptEvidence struct {
 
 // record tells of the decision on a proposal; refused is nil where it was allowed.
 func (p *proposal) record(kind, outcome string, refused *refusal.Error) *audit.Record {
-	detail := decisionDetail{Token: p.who.TokenID, Digest: p.action.GetDigest(), Approvers: approval.Approvers(p.action), UndoOf: p.undoOf, Plan: p.plan.GetId()}
+	detail := decisionDetail{Token: p.who.TokenID, Digest: p.action.GetDigest(), Approvers: approval.Approvers(p.action), Needed: p.approvers, UndoOf: p.undoOf, Plan: p.plan.GetId()}
 	evidence := decisionEvidence{Args: rawJSON(p.argsJSON), Reason: audit.Words(p.request.GetReason()), Intent: p.intent, Groups: p.who.Groups, Findings: p.findings}
 	if p.args == nil {
 		evidence.ArgsText = audit.Words(p.request.GetArgsJson())
 	}
 	if p.mayHoldSecretObject() {
-		evidence.Args, evidence.ArgsText = nil, "left out, since they may hold the values of a Secret"
+		evidence.Args, evidence.ArgsText = nil, withheldArguments
 	}
+	p.noteGrounds(&evidence)
 	detail.Rules, detail.ShadowRules = p.ruleIDs()
 	if preview := p.preview; preview != nil {
 		detail.Targets = ledger.Targets(preview)
 		for _, class := range preview.GetClasses() {
 			detail.Classes = append(detail.Classes, tool.ClassName(class))
 		}
+		var targets [][3]string
+		for _, t := range preview.GetTargets() {
+			targets = append(targets, [3]string{t.GetNamespace(), t.GetKind(), t.GetName()})
+		}
 		evidence.Preview = &previewEvidence{
-			preview.GetSummary(), preview.GetStateDigest(), rawJSON(preview.GetBeforeJson()), rawJSON(preview.GetAfterJson()),
+			preview.GetSummary(), targets, preview.GetStateDigest(), rawJSON(preview.GetBeforeJson()), rawJSON(preview.GetAfterJson()),
 			rawJSON(preview.GetFactsJson()), preview.GetDiff(), preview.GetDiffTruncated(), preview.GetIrreversible(),
 		}
 	}
@@ -101,6 +120,27 @@ func (p *proposal) record(kind, outcome string, refused *refusal.Error) *audit.R
 	r.Originator = p.who.Originator()
 	audit.Attach(r, &evidence)
 	return r
+}
+
+func (p *proposal) noteGrounds(evidence *decisionEvidence) {
+	if p.args == nil {
+		return
+	}
+	evidence.Now, evidence.Unresolved, evidence.SuspectFrom = p.started.UnixNano(), p.row.Resolved && p.givenJSON == "", p.suspectFrom
+	evidence.Scope, evidence.Session, evidence.OriginatorGroups = p.bundle.Scope(p.who, p.component(), p.row), p.who.Session.GetScope(), p.who.OriginatorGroups
+	if p.activity == nil {
+		return
+	}
+	const mostTargets = 500
+	evidence.Activity = &policy.Activity{Mutations: p.activity.Mutations, BytesRead: p.activity.BytesRead}
+	if len(p.activity.Targets) <= mostTargets {
+		evidence.Activity.Targets = slices.Clone(p.activity.Targets)
+	}
+	for i, target := range evidence.Activity.Targets {
+		if target.Whole { // a copy here would outlive the purge of its action
+			evidence.Activity.Targets[i].FirstBefore = nil
+		}
+	}
 }
 
 func (p *proposal) ruleIDs() (enforced, shadow []string) {

@@ -35,6 +35,8 @@ func (k *Kernel) resolveArguments(ctx context.Context, p *proposal) error {
 	return nil
 }
 
+const withheldArguments = "left out, since they may hold the values of a Secret"
+
 var namesSecretKind = regexp.MustCompile(`(?i)kind\W+secrets?\b`)
 
 // mayHoldSecretObject is for a change that was refused before its adapter could say that it has no Secret's values.

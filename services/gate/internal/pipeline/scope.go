@@ -11,6 +11,8 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/refusal"
 )
 
+const whyNoGrant = "the caller holds no grant on the component"
+
 // resolveComponent gives one answer for three cases, so that a caller can't
 // find out which components exist. The log has the true one.
 func (*Kernel) resolveComponent(_ context.Context, p *proposal) error {
@@ -21,7 +23,7 @@ func (*Kernel) resolveComponent(_ context.Context, p *proposal) error {
 	case !component.GetPromoted():
 		why = "the component is not promoted"
 	case !p.bundle.Knows(p.who, p.component()):
-		why = "the caller holds no grant on the component"
+		why = whyNoGrant
 	case component.GetSystem() != p.row.System:
 		return invalid("tool: %s is for %s, but %s is a %s component", p.row.Name, p.row.System, p.component(), component.GetSystem())
 	default:

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,15 +41,17 @@ type Store interface {
 	Append(*audit.Record) store.Pending
 }
 
-// Active is the bundle in force. A good change to the folder is stored, and
+// Active is the bundle in force. A good change to its source is stored, and
 // every replica follows what is stored, so a bad one changes nothing.
 type Active struct {
 	folder Folder
+	// remote, if set, is polled in place of the folder.
+	remote *Remote
 	store  Store
 	log    *slog.Logger
 
 	bundle                       atomic.Pointer[Bundle]
-	folderProblem, storedProblem atomic.Pointer[string]
+	sourceProblem, storedProblem atomic.Pointer[string]
 
 	// Start, and then Watch, own these.
 	tried    string    // the folder's stamp when it was last read
@@ -72,19 +75,22 @@ func nextTry(began time.Time) time.Time {
 	return time.Now().Add(max(rereadInterval, retryRest*time.Since(began)))
 }
 
-// Start tries the folder, and falls back on the stored bundle. With neither it fails.
-func Start(ctx context.Context, folder Folder, s Store, log *slog.Logger) (*Active, error) {
-	a := &Active{folder: folder, store: s, log: log}
-	a.folderProblem.Store(new(""))
+// Start tries the remote or, with none, the folder, and falls back on the stored bundle. With neither it fails.
+func Start(ctx context.Context, folder Folder, remote *Remote, s Store, log *slog.Logger) (*Active, error) {
+	a := &Active{folder: folder, remote: remote, store: s, log: log}
+	a.sourceProblem.Store(new(""))
 	a.storedProblem.Store(new(""))
 	err := errMoved
+	if remote != nil {
+		err = a.tryRemote(ctx)
+	}
 	for tries := 0; tries < 3 && errors.Is(err, errMoved); tries++ {
 		err = a.tryFolder(ctx, folder.stamp())
 	}
 	if err != nil && s.Control().Policy == nil {
 		return nil, fmt.Errorf("there is no usable policy:\n%w", err)
 	}
-	a.report(ctx, &a.folderProblem, err)
+	a.report(ctx, &a.sourceProblem, err)
 	return a, a.Sync(ctx)
 }
 
@@ -93,7 +99,7 @@ func (a *Active) Bundle() *Bundle { return a.bundle.Load() }
 
 // Problem says why the folder or the stored bundle isn't what is in force, or returns "".
 func (a *Active) Problem() string {
-	return strings.TrimSpace(*a.folderProblem.Load() + "\n" + *a.storedProblem.Load())
+	return strings.TrimSpace(*a.sourceProblem.Load() + "\n" + *a.storedProblem.Load())
 }
 
 // Sync switches to the stored bundle, if another replica has changed that.
@@ -136,6 +142,11 @@ func compileStored(ctx context.Context, revision string, stored *adminv1.PolicyF
 
 // Watch follows the folder and the store until ctx ends.
 func (a *Active) Watch(ctx context.Context) {
+	if a.remote != nil {
+		var polling sync.WaitGroup
+		defer polling.Wait()
+		polling.Go(func() { a.poll(ctx) })
+	}
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
 	for previous := a.tried; ; {
@@ -150,13 +161,16 @@ func (a *Active) Watch(ctx context.Context) {
 
 // look is one round of Watch. It takes and returns the folder's stamp.
 func (a *Active) look(ctx context.Context, previous string) string {
+	defer func() { a.report(ctx, &a.storedProblem, a.Sync(ctx)) }()
+	if a.remote != nil {
+		return ""
+	}
 	stamp := a.folder.stamp()
 	if stamp == previous && (stamp != a.tried || time.Now().After(a.reread)) {
 		if err := a.tryFolder(ctx, stamp); !errors.Is(err, errMoved) {
-			a.report(ctx, &a.folderProblem, err)
+			a.report(ctx, &a.sourceProblem, err)
 		}
 	}
-	a.report(ctx, &a.storedProblem, a.Sync(ctx))
 	return stamp
 }
 
@@ -171,7 +185,7 @@ func (a *Active) tryFolder(ctx context.Context, stamp string) error {
 		// Storing it again would undo what another replica has stored since.
 	default:
 		a.accepted = ""
-		err = a.activate(ctx, files)
+		err = a.activate(ctx, files, a.folder.Path, nil)
 	}
 	if errors.Is(err, store.ErrUnavailable) {
 		a.reread = time.Time{} // worth another try at once
@@ -181,20 +195,30 @@ func (a *Active) tryFolder(ctx context.Context, stamp string) error {
 	return err
 }
 
-func (a *Active) activate(ctx context.Context, files *adminv1.PolicyFiles) error {
-	bundle, err := Compile(ctx, files, a.folder.Path)
+// activate takes the time at which a polled bundle was built, and nil for a folder.
+func (a *Active) activate(ctx context.Context, files *adminv1.PolicyFiles, source string, built *timestamppb.Timestamp) error {
+	root := source
+	if built != nil {
+		root = ""
+	}
+	bundle, err := Compile(ctx, files, root)
 	if err != nil {
 		return err
 	}
 	a.swapping.Lock()
 	defer a.swapping.Unlock()
 	err = a.store.Govern(ctx, func(state *control.State) (control.Edit, error) {
-		if state.Policy.GetRevision() == bundle.Revision {
+		newest := state.Policy.GetBuilt().AsTime()
+		switch {
+		case built != nil && built.AsTime().Before(newest):
+			return control.Edit{}, fmt.Errorf("%s offers revision %s, built at %s, but one built at %s has been in force; to go back, build the older policy anew",
+				source, bundle.Revision, built.AsTime().Format(time.RFC3339), newest.Format(time.RFC3339))
+		case state.Policy.GetRevision() == bundle.Revision && !built.AsTime().After(newest):
 			return control.Edit{}, nil
 		}
-		record := audit.Event("policy.activate", actor, audit.Fields{"previous": state.Policy.GetRevision(), "source": a.folder.Path})
+		record := audit.Event("policy.activate", actor, audit.Fields{"previous": state.Policy.GetRevision(), "source": source})
 		record.PolicyRevision = bundle.Revision
-		return control.Edit{Record: record, Put: []proto.Message{files, &adminv1.ActivePolicy{Revision: bundle.Revision, Since: timestamppb.Now()}}}, nil
+		return control.Edit{Record: record, Put: []proto.Message{files, &adminv1.ActivePolicy{Revision: bundle.Revision, Since: timestamppb.Now(), Built: cmp.Or(built, state.Policy.GetBuilt())}}}, nil
 	})
 	if err == nil {
 		a.accepted = bundle.Revision

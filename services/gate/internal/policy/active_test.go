@@ -51,7 +51,7 @@ func openStore(t *testing.T, folder Folder) *faultyStore {
 
 func start(t *testing.T, folder Folder, s Store) *Active {
 	t.Helper()
-	a, err := Start(t.Context(), folder, s, quiet)
+	a, err := Start(t.Context(), folder, nil, s, quiet)
 	must(t, err)
 	return a
 }
@@ -76,7 +76,7 @@ func wantDenials(t *testing.T, a *Active, ids ...string) {
 
 func TestNoBundleAtAllDoesNotStart(t *testing.T) {
 	folder := newFolder(t, files{dataFile: "zone: {}"})
-	_, err := Start(t.Context(), folder, openStore(t, folder), quiet)
+	_, err := Start(t.Context(), folder, nil, openStore(t, folder), quiet)
 	wantError(t, err, "data.yaml:1")
 }
 
@@ -149,7 +149,7 @@ func TestReplicaFollowsTheStoreAndNotItsOldFolder(t *testing.T) {
 func TestAlteredStoredBundleDoesNotRun(t *testing.T) {
 	_, s, _ := started(t)
 	s.altered = true
-	a, err := Start(t.Context(), newFolder(t, nil), s, quiet)
+	a, err := Start(t.Context(), newFolder(t, nil), nil, s, quiet)
 	wantError(t, err, "was altered")
 	if wantError(t, a.Sync(t.Context()), "was altered"); s.reads != 1 {
 		t.Errorf("it was read %d times; each call would compile it again", s.reads)

@@ -3,26 +3,34 @@ package policy
 import (
 	"cmp"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/open-policy-agent/opa/v1/ast"
 
-	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 )
 
-// Activity is what a principal did in its budget's window.
+// Activity is what a principal did in its budget's window. Its JSON is as rules see it.
 type Activity struct {
-	Mutations, BytesRead int64
-	Targets              []ChangedTarget
+	Mutations int64 `json:"mutations"`
+	BytesRead int64 `json:"bytes_read"`
+	// Targets is nil where they weren't asked for.
+	Targets []ChangedTarget `json:"targets,omitzero"`
 	// Actions holds the id of each change.
-	Actions map[string]bool
+	Actions map[string]bool `json:"-"`
 }
 
 // ChangedTarget is one target of a principal's recent changes.
 type ChangedTarget struct {
-	*adapterv1.Target
-	Changes int64
-	// First is the earliest of those changes.
-	First *gatev1.Action
+	Component   string         `json:"component"`
+	Namespace   string         `json:"namespace"`
+	Kind        string         `json:"kind"`
+	Name        string         `json:"name"`
+	Changes     int64          `json:"changes"`
+	FirstTool   string         `json:"first_tool"`
+	FirstBefore jsontext.Value `json:"first_before,omitzero"`
+	// First is the earliest of those changes. Whole means that FirstBefore is all of its state.
+	First *gatev1.Action `json:"-"`
+	Whole bool           `json:"-"`
 }
 
 // looksBack reports whether rules need the part of input.activity that has to be kept and loaded.
@@ -42,17 +50,17 @@ func activityTerm(in Input, n *needs) (_ *ast.Term, err error) {
 	o.add("targets", func(*needs) *ast.Term {
 		states := map[string]*ast.Term{} // the targets of one change may share its state
 		return listTerm(activity.Targets, func(t ChangedTarget) *ast.Term {
-			before := cmp.Or(t.GetBeforeJson(), t.First.GetPreview().GetBeforeJson(), "{}")
+			before := cmp.Or(string(t.FirstBefore), "{}")
 			if states[before] == nil {
 				state, failed := jsonTerm(before, everything)
 				states[before], err = cmp.Or(state, ast.NullTerm()), cmp.Or(err, failed)
 			}
 			target := object{needs: everything}
-			target.text("component", t.First.GetComponent())
-			target.text("namespace", t.GetNamespace())
-			target.text("kind", t.GetKind())
-			target.text("name", t.GetName())
-			target.text("first_tool", t.First.GetTool())
+			target.text("component", t.Component)
+			target.text("namespace", t.Namespace)
+			target.text("kind", t.Kind)
+			target.text("name", t.Name)
+			target.text("first_tool", t.FirstTool)
 			target.items = append(target.items, field("changes", integerTerm(t.Changes)), field("first_before", states[before]))
 			return target.term()
 		})

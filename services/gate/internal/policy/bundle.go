@@ -21,6 +21,8 @@ type Bundle struct {
 	Revision string
 	*Grants
 	*Rules
+	// Source is data.yaml.
+	Source settings.Value
 }
 
 // Compile checks a bundle and runs its tests. Errors name files below root.
@@ -45,5 +47,5 @@ func Compile(ctx context.Context, files *adminv1.PolicyFiles, root string) (*Bun
 	if err != nil {
 		return nil, err
 	}
-	return &Bundle{files.GetRevision(), grants, rules}, nil
+	return &Bundle{files.GetRevision(), grants, rules, source}, nil
 }

@@ -61,7 +61,7 @@ func compileRules(ctx context.Context, files map[string][]byte, root string, wri
 	if err := errors.Join(p.mistakes.all()...); err != nil {
 		return nil, err
 	}
-	rules.Tests, err = p.runTests(ctx)
+	rules.Tests, err = p.runTests(ctx, nil)
 	return rules, err
 }
 
@@ -71,8 +71,7 @@ func (p *program) parse(files map[string][]byte, root string) error {
 	options := ast.ParserOptions{ProcessAnnotation: true, Capabilities: capabilities()}
 	var errs []error
 	add := func(name string, source []byte, shipped bool) {
-		source = bytes.ReplaceAll(bytes.TrimPrefix(source, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
-		source = bytes.ReplaceAll(source, []byte("\r"), []byte("\n")) // or a comment would swallow the rules after it
+		source = plainLines(source)
 		if bad := slices.IndexFunc(bytes.Split(source, []byte("\n")), func(line []byte) bool { return !utf8.Valid(line) }); bad >= 0 {
 			errs = append(errs, fmt.Errorf("%s:%d: is not UTF-8 text; save it as UTF-8", name, bad+1))
 			return

@@ -59,7 +59,8 @@ func (d *data) grants(source settings.Value) (*Grants, error) {
 		c.oneOf(source.At("read_posture"), "read posture", d.ReadPosture, []string{"zoned", "team"})
 	}
 	c.readZones()
-	c.readBindings(c.readRoles())
+	g.defined = c.readRoles()
+	c.readBindings(g.defined)
 	c.readMutations()
 	c.readBudgets()
 	if len(c.errs) == 0 && !g.hasAdmin() {

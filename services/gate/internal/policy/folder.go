@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -27,6 +28,21 @@ type Folder struct {
 	MaxBytes int64
 }
 
+// CaseFiles lists the files that hold cases for `interlock policy test`. They are no part of the bundle.
+func (f Folder) CaseFiles() (paths []string, err error) {
+	err = f.walk(".", func(name string, _ fs.FileInfo) error {
+		if isCaseFile(name) {
+			paths = append(paths, filepath.Join(f.Path, name))
+		}
+		return nil
+	})
+	return paths, err
+}
+
+func isCaseFile(name string) bool {
+	return strings.HasSuffix(strings.ToLower(name), "_test.yaml") || strings.HasSuffix(strings.ToLower(name), "_test.yml")
+}
+
 // Load reads the folder's data.yaml and Rego files, and compiles them.
 func (f Folder) Load(ctx context.Context) (*adminv1.PolicyFiles, *Bundle, error) {
 	files, err := f.read()
@@ -44,16 +60,28 @@ func (f Folder) read() (*adminv1.PolicyFiles, error) {
 		if !info.Mode().IsRegular() { // reading a pipe would never end
 			return fmt.Errorf("%s is not a regular file", filepath.Join(f.Path, name))
 		}
+		if isCaseFile(name) {
+			return nil
+		}
 		if total += info.Size(); total > f.MaxBytes {
 			return fmt.Errorf("%s: the bundle is over the limit of %d bytes", f.Path, f.MaxBytes)
 		}
 		files[name], err = os.ReadFile(filepath.Join(f.Path, name)) //nolint:gosec // the operator names the folder
+		if name != dataFile {
+			files[name] = plainLines(files[name])
+		}
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return NewFiles(files), nil
+}
+
+// plainLines takes out a BOM and carriage returns, after which a comment would swallow the rules that follow it.
+func plainLines(source []byte) []byte {
+	source = bytes.ReplaceAll(bytes.TrimPrefix(source, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	return bytes.ReplaceAll(source, []byte("\r"), []byte("\n"))
 }
 
 // NewFiles gives files their revision.
@@ -96,7 +124,7 @@ func (f Folder) walk(folder string, visit func(name string, info fs.FileInfo) er
 		case err != nil:
 		case info.IsDir():
 			err = f.walk(name, visit)
-		case name == dataFile || strings.EqualFold(path.Ext(name), ".rego"):
+		case name == dataFile || strings.EqualFold(path.Ext(name), ".rego") || isCaseFile(name):
 			err = visit(name, info)
 		case strings.HasSuffix(strings.ToLower(name), ".rego.txt"): // as Notepad saves it
 			err = fmt.Errorf("%s would be ignored: a rule's file name ends in .rego", filepath.Join(f.Path, name))

@@ -3,7 +3,6 @@ package policy
 import (
 	"iter"
 	"slices"
-	"strings"
 
 	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
@@ -35,6 +34,8 @@ type Grants struct {
 	optIns map[string]OptIn   // by tool
 
 	budgets []Budget
+	// defined holds the roles by name.
+	defined map[string]*role
 }
 
 // Zone is a ceiling over its components. The zero value allows nothing.
@@ -211,8 +212,7 @@ func (g *Grants) rolesOn(who identity.Principal, component string) iter.Seq[*rol
 
 func (g *Grants) hasAdmin() bool {
 	for subject, roles := range g.roles {
-		people := strings.HasPrefix(subject, "user:") || strings.HasPrefix(subject, "group:")
-		if people && slices.ContainsFunc(roles, func(r *role) bool { return slices.Contains(r.rights, RightAdmin) }) {
+		if mayBePerson(subject) && slices.ContainsFunc(roles, func(r *role) bool { return slices.Contains(r.rights, RightAdmin) }) {
 			return true
 		}
 	}

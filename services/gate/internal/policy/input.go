@@ -31,6 +31,8 @@ type Input struct {
 	Activity func(withTargets bool) (Activity, error)
 	// SuspectFrom is the component that lately showed the principal what reads like instructions.
 	SuspectFrom string
+	// Trace may be nil.
+	Trace *Trace
 }
 
 type schema = map[string]any

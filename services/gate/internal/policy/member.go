@@ -20,6 +20,7 @@ type member struct {
 
 func readMember(set string, term *ast.Term) (member, error) {
 	m := member{finding: &gatev1.Finding{Id: text(term.Get(ast.InternedTerm("id"))), Message: text(term.Get(ast.InternedTerm("message")))}}
+	m.finding.Asks = set == setRequireApproval
 	object, ok := term.Value.(ast.Object)
 	if !ok || m.finding.GetId() == "" || m.finding.GetMessage() == "" {
 		return m, errors.New(`each member must be {"id": ..., "message": ...}, with text in both`)

@@ -54,10 +54,10 @@ func (p *program) newQuery(ctx context.Context, sets []ruleSet) (q *query, err e
 }
 
 // ask has no answer once it is cancelled.
-func (q *query) ask(input *ast.Term, cancel topdown.Cancel) (*ast.Array, error) {
+func (q *query) ask(input *ast.Term, cancel topdown.Cancel, trace *Trace) (*ast.Array, error) {
 	var place *atomic.Pointer[answer]
 	var text []byte
-	if input.StringLength() <= longestRemembered {
+	if trace == nil && input.StringLength() <= longestRemembered {
 		text, _ = input.AppendText(make([]byte, 0, longestRemembered)) // a term always has a text
 		hash := maphash.Bytes(answerSeed, text)
 		slot := &q.answers[hash%uint64(len(q.answers))]
@@ -68,9 +68,15 @@ func (q *query) ask(input *ast.Term, cancel topdown.Cancel) (*ast.Array, error) 
 			place = &slot.Pointer
 		}
 	}
+	options := []rego.EvalOption{
+		rego.EvalParsedInput(input.Value), rego.EvalMetrics(metrics.NoOp()), rego.EvalExternalCancel(cancel),
+		rego.EvalBaseCache(noDataCache{}), rego.EvalVirtualCache(&ruleCache{}),
+	}
+	if trace != nil {
+		options = append(options, rego.EvalQueryTracer(trace))
+	}
 	// Given a context that can end, OPA would start a goroutine to watch it.
-	results, err := q.prepared.Eval(context.Background(), rego.EvalParsedInput(input.Value), rego.EvalMetrics(metrics.NoOp()), rego.EvalExternalCancel(cancel),
-		rego.EvalBaseCache(noDataCache{}), rego.EvalVirtualCache(&ruleCache{}))
+	results, err := q.prepared.Eval(context.Background(), options...)
 	switch {
 	case err != nil || cancel.Cancelled():
 		return nil, err

@@ -21,6 +21,7 @@ import (
 type Rules struct {
 	// Packages and Tests count the rule packages, and the tests that passed.
 	Packages, Tests int
+	program         *program
 	questions       map[questionKey]*question
 	// watched holds the tools whose calls some rule reads back as activity.
 	watched map[string]bool
@@ -85,7 +86,7 @@ func (b *Bundle) Judge(in Input, timeout time.Duration) (Judgement, error) {
 }
 
 func (p *program) prepare(ctx context.Context) (*Rules, error) {
-	rules := &Rules{Packages: len(p.packages), questions: map[questionKey]*question{}}
+	rules := &Rules{program: p, Packages: len(p.packages), questions: map[questionKey]*question{}}
 	p.queries = map[string]*query{}
 	for _, row := range table.Rows() {
 		for _, s := range stagesOf(row) {
@@ -186,7 +187,7 @@ func (b *Bundle) run(asked *question, in Input, timeout time.Duration, found fun
 		if err != nil {
 			return err
 		}
-		sets, err := q.ask(input, cancel)
+		sets, err := q.ask(input, cancel, in.Trace)
 		if cancel.Cancelled() {
 			return fmt.Errorf("the rules took more than %s", timeout)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/tester"
+	"github.com/open-policy-agent/opa/v1/topdown"
 )
 
 const testTimeout = 5 * time.Second
@@ -22,7 +23,7 @@ func inTestFile(rule *ast.Rule) bool {
 }
 
 // runTests returns how many of the bundle's own tests passed.
-func (p *program) runTests(ctx context.Context) (int, error) {
+func (p *program) runTests(ctx context.Context, coverage topdown.QueryTracer) (int, error) {
 	hasTests := false
 	for rule := range p.rules() {
 		hasTests = hasTests || isTest(rule)
@@ -30,7 +31,7 @@ func (p *program) runTests(ctx context.Context) (int, error) {
 	if !hasTests {
 		return 0, nil
 	}
-	results, err := tester.NewRunner().SetCompiler(newCompiler()).SetStore(p.store).SetModules(p.parsed).
+	results, err := tester.NewRunner().SetCoverageQueryTracer(coverage).SetCompiler(newCompiler()).SetStore(p.store).SetModules(p.parsed).
 		RaiseBuiltinErrors(true).SetTimeout(testTimeout).RunTests(ctx, nil)
 	if err != nil {
 		return 0, p.explain(err)

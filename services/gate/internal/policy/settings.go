@@ -65,6 +65,23 @@ func text(term *ast.Term) string {
 	return string(s)
 }
 
+// JSONOf gives YAML as JSON text, as exactly as settings are read. Nothing there gives "".
+func JSONOf(at settings.Value) (string, error) {
+	if at.Node() == nil {
+		return "", nil
+	}
+	term, err := yamlTerm(at)
+	if err != nil {
+		return "", err
+	}
+	value, err := ast.JSON(term.Value)
+	if err != nil {
+		return "", err
+	}
+	encoded, err := json.Marshal(value)
+	return string(encoded), err
+}
+
 // yamlTerm keeps what a round trip through Go values would change: a date stays
 // the text that was typed, and a number keeps every digit.
 func yamlTerm(at settings.Value) (*ast.Term, error) {

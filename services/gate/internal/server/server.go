@@ -16,6 +16,7 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/accessor"
 	"github.com/interlock/interlock/services/gate/internal/api"
 	"github.com/interlock/interlock/services/gate/internal/audit"
+	"github.com/interlock/interlock/services/gate/internal/bundlefile"
 	"github.com/interlock/interlock/services/gate/internal/config"
 	"github.com/interlock/interlock/services/gate/internal/halt"
 	"github.com/interlock/interlock/services/gate/internal/identity"
@@ -69,7 +70,11 @@ func Boot(ctx context.Context, o Options) (_ *Gate, err error) {
 	if parts.Floor, err = floor.Resolve(o.Mode, atBoot.Panic.GetLocked()); err != nil {
 		return nil, err
 	}
-	if parts.Policy, err = policy.Start(ctx, c.PolicyFolder(), parts.Store, o.Log); err != nil {
+	remote, err := bundlefile.Remote(c)
+	if err != nil {
+		return nil, err
+	}
+	if parts.Policy, err = policy.Start(ctx, c.PolicyFolder(), remote, parts.Store, o.Log); err != nil {
 		return nil, err
 	}
 	first := map[string][sha256.Size]byte{}
@@ -109,6 +114,9 @@ func (g *Gate) Panic(ctx context.Context, reason string) {
 // flight then get to finish, and dispatched actions to have their receipts.
 func (g *Gate) Serve(ctx context.Context, httpListener, grpcListener net.Listener) error {
 	h := g.handlers
+	if h.Config.PublicURL == "" {
+		h.Config.PublicURL = map[bool]string{true: "https://", false: "http://"}[h.Config.TLS.Cert != ""] + httpListener.Addr().String()
+	}
 	door := api.NewDoor(h.Parts)
 	defer door.Close()
 	ports, err := g.ports(door, httpListener, grpcListener)
@@ -120,6 +128,7 @@ func (g *Gate) Serve(ctx context.Context, httpListener, grpcListener net.Listene
 	group.Go(func() error { return h.Brake.Watch(ctx) })
 	group.Go(func() error { return ports.Serve(ctx) })
 	group.Go(func() error { h.Policy.Watch(ctx); return nil })
+	group.Go(func() error { g.announce(ctx); return nil })
 	group.Go(func() error { h.Kernel.Sweep(ctx); return nil })
 	return group.Wait()
 }

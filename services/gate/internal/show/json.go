@@ -19,7 +19,11 @@ func (p Printer) JSON(message proto.Message, indented bool) error {
 		return err
 	}
 	// protojson varies its spacing on purpose.
-	value := jsontext.Value(encoded)
+	return p.RawJSON(encoded, indented)
+}
+
+// RawJSON prints JSON text so that it is safe in a terminal.
+func (p Printer) RawJSON(value jsontext.Value, indented bool) (err error) {
 	if indented {
 		err = value.Indent(jsontext.WithIndent("  "))
 	} else {

@@ -51,6 +51,16 @@ func (p Printer) Status(status *adminv1.StatusResponse) {
 	p.Incidents(status.GetIncidents()...)
 	p.Say("")
 	p.Components(status.GetComponents())
+	if len(status.GetReplicas()) < 2 {
+		return
+	}
+	var rows [][]string
+	for _, r := range status.GetReplicas() {
+		note := map[bool]string{true: " (has refused a newer one)"}[r.GetPolicyProblem()]
+		rows = append(rows, []string{r.GetName(), r.GetVersion(), map[bool]string{true: "up", false: "down"}[r.GetFloorUp()], r.GetPolicyRevision() + note})
+	}
+	p.Say("")
+	p.Table("replicas", []string{"REPLICA", "VERSION", "FLOOR", "POLICY"}, rows)
 }
 
 // Stops prints stops that are in force.

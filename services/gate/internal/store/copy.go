@@ -43,7 +43,7 @@ func (s *Store) CopyTo(ctx context.Context, to *Store, progress func(done, total
 	})
 }
 
-// allTables lists all but the head, the writers and the schema's versions.
+// allTables lists all but the head, the writers, the replicas and the schema's versions.
 func allTables() []table {
 	return []table{evidenceTable, actionsTable, keysTable, spendingTable, controlTable, bundlesTable, logTable}
 }
