@@ -12,7 +12,7 @@ FAULTS := 200
 SEED := 0
 PARTS := .
 
-.PHONY: build run demo install test safety test-race test-faults bench bench-quick lint gen check-gen
+.PHONY: build run demo install test safety test-race test-faults bench bench-quick lint lint-clients gen check-gen
 
 # Outside the workspace, so that the programs are what `go install` gives, with a version.
 build:
@@ -52,7 +52,7 @@ bench bench-quick:
 bench-quick: PARTS := Headline
 bench-quick: BENCH_FLAGS += -rounds 3 -round 1s
 
-lint:
+lint: lint-clients
 	go vet $(PACKAGES)
 	$(TOOL) golangci-lint run $(PACKAGES)
 	$(TOOL) buf lint
@@ -60,8 +60,13 @@ lint:
 	$(TOOL) regal lint policies
 	$(TOOL) shellcheck .ci/run scripts/*
 
+lint-clients:
+	cd sdk/python && for check in 'ruff check' 'ruff format --check' mypy; do ../../$(TOOL) sdk-python -m $$check || exit; done
+	scripts/npm run --silent lint
+
 gen:
 	$(TOOL) buf generate
+	scripts/gen-clients .
 
 check-gen:
 	scripts/check-gen
