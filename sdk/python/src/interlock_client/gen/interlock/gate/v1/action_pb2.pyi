@@ -133,14 +133,16 @@ EFFECT_FALSE: Effect
 EFFECT_UNKNOWN: Effect
 
 class Finding(_message.Message):
-    __slots__ = ("id", "message", "shadow")
+    __slots__ = ("id", "message", "shadow", "asks")
     ID_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     SHADOW_FIELD_NUMBER: _ClassVar[int]
+    ASKS_FIELD_NUMBER: _ClassVar[int]
     id: str
     message: str
     shadow: bool
-    def __init__(self, id: _Optional[str] = ..., message: _Optional[str] = ..., shadow: bool = ...) -> None: ...
+    asks: bool
+    def __init__(self, id: _Optional[str] = ..., message: _Optional[str] = ..., shadow: bool = ..., asks: bool = ...) -> None: ...
 
 class Action(_message.Message):
     __slots__ = ("id", "version", "state", "history", "principal", "component", "tool", "args_json", "reason", "fingerprint", "preview", "withheld", "findings", "policy_revision", "trace_id", "deadline", "outcome", "code", "message", "receipt", "token_id", "digest", "approvers_needed", "approvals", "run_when_approved", "intent", "undo_of", "asked_because", "purged", "span_id", "originator", "originator_excluded", "plan", "plan_id")
