@@ -58,6 +58,7 @@ lint: lint-clients
 	$(TOOL) buf lint
 	$(TOOL) buf format --diff --exit-code proto
 	$(TOOL) regal lint policies
+	$(TOOL) actionlint deploy/ci/policy.yml
 	$(TOOL) shellcheck .ci/run scripts/*
 
 lint-clients:

@@ -82,7 +82,7 @@ func runExample(t *testing.T, w *world, client installed) {
 	defer model.Close()
 
 	env := w.env(map[string]string{api.prefix + "_BASE_URL": model.URL, api.prefix + "_API_KEY": "test-key", api.prefix + "_MODEL": "scripted"})
-	agent := harness.Start(t, harness.Command(env, client.example[0], client.example[1], "Greet the world"))
+	agent := harness.Start(t, harness.Command(env, client.example[0], append(client.example[1:], "Greet the world")...))
 	w.approve(agent.AwaitLog(`waiting for action (\w+)\n`)[1])
 	agent.Wait().Want(0, "I have greeted it.")
 	if text := w.install.Git("show", "review-example:hello.txt"); text != "hello" {

@@ -67,8 +67,10 @@ func installGo(t testing.TB) installed {
 	manifest := fmt.Sprintf("module driver\ngo 1.26.8\nrequire %s v0.0.0\nreplace %[1]s => %q\n", module, root)
 	harness.Must(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte(manifest), 0o600))
 	fromDocs(t, "go", filepath.Join(dir, "read", "read.go"))
+	harness.Must(t, os.CopyFS(dir, os.DirFS(filepath.Join(root, "sdk", "go"))))
 	build(t, dir, "go", "build", "-mod=mod", "-o", "bin/", "./...")
-	return installed{driver: []string{filepath.Join(dir, "bin", "driver")}, documented: []string{filepath.Join(dir, "bin", "read")}}
+	program := func(name string) []string { return []string{filepath.Join(dir, "bin", name)} }
+	return installed{driver: program("driver"), documented: program("read"), example: program("agent"), model: anthropic}
 }
 
 // fromDocs writes the manual's code block in a language to a path, and returns the path.

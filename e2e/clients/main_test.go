@@ -25,9 +25,7 @@ func TestEachClientPassesTheSharedCases(t *testing.T) {
 			t.Run("the manual's program", func(t *testing.T) {
 				harness.Run(t, harness.Command(w.env(nil), client.documented[0], client.documented[1:]...)).Want(0, `"outcome":"OK"`, "# Demo")
 			})
-			if client.example != nil {
-				t.Run("the example agent", func(t *testing.T) { runExample(t, w, client) })
-			}
+			t.Run("the example agent", func(t *testing.T) { runExample(t, w, client) })
 		})
 	}
 }
