@@ -25,7 +25,9 @@ func TestManualsExamplesDoWhatItSays(t *testing.T) {
 		t.Fatalf("%d of %d examples name their file", len(examples), want)
 	}
 	for _, example := range examples {
-		texts[example[1]] += example[2]
+		if !isCaseFile(example[1]) { // package review runs that one
+			texts[example[1]] += example[2]
+		}
 	}
 	mustCompile(t, files{dataFile: examples[0][2]})
 	bundle, in := mustCompile(t, texts), commitTo(t, "fix/a")

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -69,6 +70,19 @@ func TestEveryRecipeIsSoundAndFullyTested(t *testing.T) {
 	if run(t, 0, []string{"check", testbed.Root(t) + "/policies/starter", "--strict"}); len(recipes) < 4 {
 		t.Errorf("the recipes are %v", recipes)
 	}
+}
+
+func TestManualsFirstGrantRuleAndTestsPass(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile(testbed.Root(t) + "/docs/policy.md")
+	var files []string
+	for _, example := range regexp.MustCompile("(?s)`policy/(ticket[\\w.]+|data.yaml)`:\n\n```\\w+\n(.*?)```").FindAllStringSubmatch(string(page), 4) {
+		files = append(files, example[1:]...)
+	}
+	if err != nil || len(files) != 8 {
+		t.Fatal(err, files)
+	}
+	run(t, 0, []string{"test", folder(t, files[1], files[2:]...)}, "Rego tests passed: 2; cases passed: 1; cases failed: 0; coverage: 100%")
 }
 
 func TestCheckWarnsOfWhatHasNoEffect(t *testing.T) {
