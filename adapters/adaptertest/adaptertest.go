@@ -25,6 +25,8 @@ type Subject[S any] struct {
 	// Reads and Changes hold at least one sample of each tool.
 	Reads   []Read
 	Changes []Change[S]
+	// Elsewhere names tools that need no sample, because another Run checks them on another kind of component.
+	Elsewhere []string
 }
 
 // Read is a sample call of a Read tool.
@@ -84,7 +86,7 @@ func (s Subject[S]) describeAgreesWithTable(t *testing.T) {
 func (s Subject[S]) everyToolHasSample(t *testing.T) {
 	for name := range s.tools() {
 		read := slices.ContainsFunc(s.Reads, func(r Read) bool { return r.Tool == name && r.Want != "" })
-		if !read && !slices.ContainsFunc(s.Changes, func(c Change[S]) bool { return c.Tool == name }) {
+		if !read && !slices.Contains(s.Elsewhere, name) && !slices.ContainsFunc(s.Changes, func(c Change[S]) bool { return c.Tool == name }) {
 			t.Errorf("%s has no complete sample", name)
 		}
 	}

@@ -3,16 +3,19 @@
 //
 // The guards are in names.go (what a path or ref may look like), scope.go
 // (which commits a caller may name), secrets.go (what a change may do to a
-// secret), showable.go (an approver sees all that a caller writes) and
-// observe.go (how a commit is verified).
+// secret), showable.go (an approver sees all that a caller writes),
+// protected.go (which files always need a person), pull_text.go (what a pull
+// request may say) and observe.go (how a commit is verified).
 package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/interlock/interlock/adapters/git/internal/forge"
 	"github.com/interlock/interlock/adapters/git/internal/repository"
 	"github.com/interlock/interlock/adapters/kit"
 	gitv1 "github.com/interlock/interlock/gen/interlock/tools/git/v1"
@@ -26,6 +29,7 @@ func Adapter() kit.Adapter {
 // component is one managed repository.
 type component struct {
 	repository repository.Repository
+	forge      *forge.Forge // nil without the option
 	options    options
 	turns      turns
 }
@@ -39,10 +43,14 @@ func open(config kit.Component) (*kit.Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &component{repo, options, newTurns()}
+	pulls, err := openForge(config, options)
+	if err != nil {
+		return nil, errors.Join(err, repo.Close())
+	}
+	c := &component{repo, pulls, options, newTurns()}
 	return &kit.Connection{
 		Check: c.check,
-		Close: repo.Close,
+		Close: c.close,
 		Tools: []kit.Tool{
 			kit.Read(c.readFile),
 			kit.Read(c.listFiles),
@@ -52,8 +60,16 @@ func open(config kit.Component) (*kit.Connection, error) {
 			kit.Read(c.branches),
 			kit.Mutate(kit.Change[*gitv1.Commit]{Preview: c.previewCommit, Apply: c.applyCommit, Observe: c.observeCommit}),
 			kit.Mutate(kit.Change[*gitv1.DeleteBranch]{Preview: c.previewDelete, Apply: c.applyDelete, Observe: c.observeDelete}),
+			kit.Mutate(kit.Change[*gitv1.OpenPullRequest]{Preview: c.previewPull, Apply: c.applyPull, Observe: c.observePull}),
 		},
 	}, nil
+}
+
+func (c *component) close() error {
+	if c.forge != nil {
+		c.forge.Close()
+	}
+	return c.repository.Close()
 }
 
 // view is the repository as it is now, seen by one call.

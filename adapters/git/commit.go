@@ -27,7 +27,10 @@ func (c *component) previewCommit(ctx context.Context, call kit.Call, args *gitv
 	if err != nil {
 		return nil, err
 	}
-	facts := c.commitFacts(d)
+	facts, err := c.commitFacts(ctx, d)
+	if err != nil {
+		return nil, err
+	}
 	preview := &kit.Preview{
 		Summary:  d.summary(),
 		Targets:  commitTargets(args),
@@ -80,22 +83,25 @@ func commitTargets(args *gitv1.Commit) []kit.Target {
 	return targets
 }
 
-func (c *component) commitFacts(d *draft) *gitv1.CommitFacts {
-	facts := &gitv1.CommitFacts{NewBranch: !d.exists, ProtectedBranch: c.options.protectsBranch(d.view, d.args.GetBranch())}
-	for _, change := range d.changed {
-		if c.options.protectsPath(change.Path) {
-			facts.ProtectedPaths = append(facts.ProtectedPaths, change.Path)
-		}
+func (c *component) commitFacts(ctx context.Context, d *draft) (facts *gitv1.CommitFacts, err error) {
+	facts = &gitv1.CommitFacts{NewBranch: !d.exists, ProtectedBranch: c.options.protectsBranch(d.view, d.args.GetBranch())}
+	facts.FilesAdded, facts.FilesModified, facts.FilesDeleted = countFiles(d.changed)
+	facts.ProtectedPaths, err = c.options.protectedIn(ctx, d.view, d.changed, d.newContent, d.start.Tree)
+	return facts, err
+}
+
+func countFiles(changed []objects.Change) (added, modified, deleted uint32) {
+	for _, change := range changed {
 		switch {
 		case !change.Old.Exists():
-			facts.FilesAdded++
+			added++
 		case !change.New.Exists():
-			facts.FilesDeleted++
+			deleted++
 		default:
-			facts.FilesModified++
+			modified++
 		}
 	}
-	return facts
+	return added, modified, deleted
 }
 
 // diff also counts lines into facts, past the point at which the kit cuts the text.

@@ -93,7 +93,8 @@ func TestProtectedBranchesAndPathsAddClasses(t *testing.T) {
 		{standard, "main", "a", publish},
 		{standard, "fix", ".GitHub/workflows/ci.yml", access},
 		{standard, "main", "docs/CODEOWNERS", publish + " " + access},
-		{custom, "main", "CODEOWNERS", ""},
+		{custom, "main", "a", ""},
+		{custom, "main", "CODEOWNERS", access},
 		{custom, "release/1", "policy/a/b.rego", publish + " " + access},
 		{moved, "trunk", "a", publish},
 	} {

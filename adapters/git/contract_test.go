@@ -8,26 +8,28 @@ import (
 )
 
 func TestContractOnDisk(t *testing.T) {
-	runContract(t, func(t *testing.T, repo gittest.Repo) string { return adapterFile(t, pageBytes, repo.Path) })
+	runContract(t, func(t *testing.T, repo gittest.Repo) string { return adapterFile(t, pageBytes, repo.Path) }, nil)
 }
 
 func TestContractOverHTTPS(t *testing.T) {
 	runContract(t, func(t *testing.T, repo gittest.Repo) string {
-		server := newGitServer(repo)
-		return adapterFile(t, pageBytes, server.endpoint, server.settings...)
-	})
+		hub := newGitHub(repo)
+		return adapterFile(t, pageBytes, hub.endpoint, hub.settings...)
+	}, &adaptertest.Change[gittest.Repo]{Tool: "git_open_pull_request", Args: pullSample})
 }
 
-func runContract(t *testing.T, file func(*testing.T, gittest.Repo) string) {
+// runContract takes a sample pull request where the component has a forge.
+func runContract(t *testing.T, file func(*testing.T, gittest.Repo) string, pull *adaptertest.Change[gittest.Repo]) {
 	t.Parallel()
 	commit := func(branch, path string) func(*testing.T, gittest.Repo) {
 		return func(_ *testing.T, repo gittest.Repo) { repo.Commit(branch, "Disturb", files{path: "disturbed\n"}) }
 	}
-	adaptertest.Run(t, adaptertest.Subject[gittest.Repo]{
+	subject := adaptertest.Subject[gittest.Repo]{
 		Adapter: Adapter(),
 		Setup: func(t *testing.T) (gittest.Repo, string) {
 			repo := seeded(t)
 			repo.Git("branch", "merged")
+			repo.Commit("fix", "Fix", files{"README.md": "fixed\n"})
 			return repo, file(t, repo)
 		},
 		Fingerprint: func(_ *testing.T, repo gittest.Repo) string { return repo.Fingerprint() },
@@ -47,5 +49,12 @@ func runContract(t *testing.T, file func(*testing.T, gittest.Repo) string) {
 			{Tool: "git_commit", Args: `{"branch":"new","message":"Start"}`, DisturbTarget: commit("new", "other"), DisturbOther: commit("main", "other")},
 			{Tool: "git_delete_branch", Args: `{"branch":"merged"}`, DisturbTarget: commit("merged", "other"), DisturbOther: commit("main", "other")},
 		},
-	})
+	}
+	if pull == nil {
+		subject.Elsewhere = []string{"git_open_pull_request"}
+	} else {
+		pull.DisturbTarget, pull.DisturbOther = commit("fix", "other"), commit("main", "other")
+		subject.Changes = append(subject.Changes, *pull)
+	}
+	adaptertest.Run(t, subject)
 }

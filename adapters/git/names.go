@@ -28,10 +28,15 @@ func checkPath(field, path string) error {
 	return nil
 }
 
-// isDotGit reports whether any file system would open name as .git. HFS+
-// ignores some invisible characters. NTFS ignores a stream's name and trailing
-// dots and spaces, and has a short name for it.
+// isDotGit reports whether any file system would open name as .git, for which NTFS has a short name.
 func isDotGit(name string) bool {
+	name = bareName(name)
+	return strings.EqualFold(name, ".git") || strings.EqualFold(name, "git~1")
+}
+
+// bareName drops what a file system may ignore. HFS+ ignores some invisible
+// characters. NTFS ignores a stream's name and trailing dots and spaces.
+func bareName(name string) string {
 	name = strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Cf, r) {
 			return -1
@@ -39,8 +44,7 @@ func isDotGit(name string) bool {
 		return r
 	}, name)
 	name, _, _ = strings.Cut(name, ":")
-	name = strings.TrimRight(name, ". ")
-	return strings.EqualFold(name, ".git") || strings.EqualFold(name, "git~1")
+	return strings.TrimRight(name, ". ")
 }
 
 func checkRef(field, ref string) error {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/interlock/interlock/adapters/git/internal/forge"
 	"github.com/interlock/interlock/adapters/git/internal/objects"
 	"github.com/interlock/interlock/adapters/git/internal/repository"
 	"github.com/interlock/interlock/adapters/kit"
@@ -23,6 +24,8 @@ type options struct {
 	Author            string   `yaml:"author"`
 	Username          string   `yaml:"username"`
 	CacheMiB          int      `yaml:"cache_mib"`
+	Forge             string   `yaml:"forge"`
+	ForgeAPI          string   `yaml:"forge_api"`
 }
 
 const defaultAuthor = "Interlock <interlock@localhost>"
@@ -33,14 +36,6 @@ func loadOptions(source settings.Value) (options, error) {
 	o := options{Author: defaultAuthor, Username: "x-access-token", CacheMiB: 128}
 	if err := source.Decode(&o); err != nil {
 		return o, err
-	}
-	if o.ProtectedPaths == nil {
-		o.ProtectedPaths = glob.Set{
-			".github/workflows/*", ".github/actions/*", ".gitea/workflows/*", ".forgejo/workflows/*",
-			".gitlab-ci.yml", ".gitlab/ci/*", ".circleci/*", ".buildkite/*", ".woodpecker*", ".drone.yml", ".travis.yml",
-			"azure-pipelines.yml", "bitbucket-pipelines.yml", "Jenkinsfile", "*/Jenkinsfile",
-			"CODEOWNERS", "*/CODEOWNERS", ".gitmodules",
-		}
 	}
 	switch {
 	case o.DefaultBranch != "" && !repository.ValidName(o.DefaultBranch):
@@ -53,6 +48,8 @@ func loadOptions(source settings.Value) (options, error) {
 		return o, source.At("author").Errorf("must have the form Name <email>")
 	case o.Username == "" || strings.Contains(o.Username, ":"):
 		return o, source.At("username").Errorf("must be a name without a colon")
+	case o.Forge == "" && o.ForgeAPI != "":
+		return o, source.At("forge_api").Errorf("needs the option forge")
 	case o.CacheMiB < 1 || o.CacheMiB > 1<<16:
 		return o, source.At("cache_mib").Errorf("must be from 1 to %d", 1<<16)
 	}
@@ -62,13 +59,6 @@ func loadOptions(source settings.Value) (options, error) {
 // withoutStars gives a name that pattern matches. If that is no valid name,
 // the pattern would silently protect nothing.
 func withoutStars(pattern string) string { return strings.ReplaceAll(pattern, "*", "x") }
-
-// protectsPath ignores case, as the file system of a checkout may.
-func (o options) protectsPath(path string) bool {
-	return slices.ContainsFunc(o.ProtectedPaths, func(pattern string) bool {
-		return glob.Match(strings.ToLower(pattern), strings.ToLower(path))
-	})
-}
 
 func (o options) signature() objects.Signature { return objects.Sign(o.Author, time.Now()) }
 
@@ -100,6 +90,19 @@ func openEndpoint(config kit.Component, o options) (repository.Repository, error
 		return repository.NewRemote(endpoint.String(), o.Username, roots, cache), nil
 	}
 	return nil, at.Errorf("must be a path, file:///PATH or https://HOST/PATH; SSH and other transports aren't supported")
+}
+
+// openForge returns nil for a component that names none.
+func openForge(config kit.Component, o options) (*forge.Forge, error) {
+	if o.Forge == "" {
+		return nil, nil
+	}
+	address, err := forge.Locate(o.Forge, config.Endpoint, o.ForgeAPI)
+	if err != nil {
+		return nil, config.Source.At("options").At("forge").Errorf("%w", err)
+	}
+	roots, err := config.Roots()
+	return forge.New(address, roots), err
 }
 
 func isLoopback(host string) bool {

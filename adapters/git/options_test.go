@@ -46,6 +46,7 @@ func TestOptionsThatWouldDoNothingAreRefused(t *testing.T) {
 	for _, option := range []string{
 		"protected_branch: [main]", "protected_branches: [refs/heads/main]", "protected_paths: [/policy/*]", "protected_paths: [policy/]",
 		"author: nobody", `author: "A\nB <a@b>"`, "default_branch: HEAD", "cache_mib: 0", "username: 'a:b'",
+		"forge: gitea", "forge: gitlab", "forge_api: 'https://git.invalid'",
 	} {
 		if _, err := tryOpen(t, adapterFile(t, pageBytes, "repo.git", "options: {"+option+"}")); err == nil {
 			t.Errorf("%s was accepted", option)

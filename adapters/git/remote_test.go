@@ -27,6 +27,8 @@ type gitServer struct {
 	repo     gittest.Repo
 	endpoint string
 	settings []string
+	// api serves a forge's paths.
+	api *http.ServeMux
 
 	meddler                 atomic.Pointer[meddler]
 	fetched, writeTokenUsed atomic.Int64
@@ -42,9 +44,13 @@ func newGitServer(repo gittest.Repo) *gitServer {
 		Path: program, Args: []string{"http-backend"}, Stderr: io.Discard, Logger: log.New(io.Discard, "", 0),
 		Env: append(gittest.Env(), "GIT_PROJECT_ROOT="+filepath.Dir(repo.Path), "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=interlock"),
 	}
-	s := &gitServer{repo: repo}
+	s := &gitServer{repo: repo, api: http.NewServeMux()}
 	s.meddle(nil)
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/api/") {
+			s.api.ServeHTTP(w, r)
+			return
+		}
 		_, password, _ := r.BasicAuth()
 		if password == writeToken {
 			s.writeTokenUsed.Add(1)

@@ -22,6 +22,7 @@ var rows = [...]tool.Row{
 	{Name: "git_read_file", Effect: tool.Read, System: "git", Args: (*v1.ReadFile)(nil)},
 	{Name: "git_commit", Effect: tool.Mutate, System: "git", Args: (*v1.Commit)(nil), NamespaceField: "branch", ShownBy: "git_read_file"},
 	{Name: "git_delete_branch", Effect: tool.Mutate, Class: v11.ApprovalClass_APPROVAL_CLASS_DELETE_DATA, System: "git", Args: (*v1.DeleteBranch)(nil), NamespaceField: "branch", ShownBy: "git_log"},
+	{Name: "git_open_pull_request", Effect: tool.Mutate, System: "git", Args: (*v1.OpenPullRequest)(nil), NamespaceField: "head", ShownBy: "git_diff"},
 	{Name: "k8s_events", Effect: tool.Read, System: "kubernetes", Args: (*v12.Events)(nil), NamespaceField: "namespace", Resolved: true},
 	{Name: "k8s_get", Effect: tool.Read, System: "kubernetes", Args: (*v12.Get)(nil), NamespaceField: "namespace", Resolved: true},
 	{Name: "k8s_list", Effect: tool.Read, System: "kubernetes", Args: (*v12.List)(nil), NamespaceField: "namespace", Resolved: true},

@@ -756,7 +756,7 @@ type CommitFacts struct {
 	state           protoimpl.MessageState `protogen:"open.v1"`
 	NewBranch       bool                   `protobuf:"varint,1,opt,name=new_branch,json=newBranch,proto3" json:"new_branch,omitempty"`
 	ProtectedBranch bool                   `protobuf:"varint,2,opt,name=protected_branch,json=protectedBranch,proto3" json:"protected_branch,omitempty"`
-	// The changed paths that the operator protects.
+	// The changed paths that are protected.
 	ProtectedPaths []string `protobuf:"bytes,3,rep,name=protected_paths,json=protectedPaths,proto3" json:"protected_paths,omitempty"`
 	FilesAdded     uint32   `protobuf:"varint,4,opt,name=files_added,json=filesAdded,proto3" json:"files_added,omitempty"`
 	FilesModified  uint32   `protobuf:"varint,5,opt,name=files_modified,json=filesModified,proto3" json:"files_modified,omitempty"`
@@ -996,6 +996,270 @@ func (x *DeleteBranchFacts) GetUnmergedCommits() uint32 {
 	return 0
 }
 
+type OpenPullRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The branch that has the changes, without refs/heads/.
+	Head string `protobuf:"bytes,1,opt,name=head,proto3" json:"head,omitempty"`
+	// The branch to merge them into.
+	Base string `protobuf:"bytes,2,opt,name=base,proto3" json:"base,omitempty"`
+	// The title, in one line.
+	Title string `protobuf:"bytes,3,opt,name=title,proto3" json:"title,omitempty"`
+	// The description, in Markdown.
+	Body          string `protobuf:"bytes,4,opt,name=body,proto3" json:"body,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OpenPullRequest) Reset() {
+	*x = OpenPullRequest{}
+	mi := &file_interlock_tools_git_v1_git_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OpenPullRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OpenPullRequest) ProtoMessage() {}
+
+func (x *OpenPullRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_tools_git_v1_git_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OpenPullRequest.ProtoReflect.Descriptor instead.
+func (*OpenPullRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_tools_git_v1_git_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *OpenPullRequest) GetHead() string {
+	if x != nil {
+		return x.Head
+	}
+	return ""
+}
+
+func (x *OpenPullRequest) GetBase() string {
+	if x != nil {
+		return x.Base
+	}
+	return ""
+}
+
+func (x *OpenPullRequest) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *OpenPullRequest) GetBody() string {
+	if x != nil {
+		return x.Body
+	}
+	return ""
+}
+
+type PullRequestState struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The number of a pull request for the same branches that this action didn't
+	// open, or 0.
+	AlreadyOpen uint32 `protobuf:"varint,1,opt,name=already_open,json=alreadyOpen,proto3" json:"already_open,omitempty"`
+	// Whether this action's pull request exists. The other fields describe it.
+	Opened     bool   `protobuf:"varint,2,opt,name=opened,proto3" json:"opened,omitempty"`
+	HeadCommit string `protobuf:"bytes,3,opt,name=head_commit,json=headCommit,proto3" json:"head_commit,omitempty"`
+	Title      string `protobuf:"bytes,4,opt,name=title,proto3" json:"title,omitempty"`
+	// The SHA-256 of the description, without the action's line.
+	BodySha256    string `protobuf:"bytes,5,opt,name=body_sha256,json=bodySha256,proto3" json:"body_sha256,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PullRequestState) Reset() {
+	*x = PullRequestState{}
+	mi := &file_interlock_tools_git_v1_git_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PullRequestState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PullRequestState) ProtoMessage() {}
+
+func (x *PullRequestState) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_tools_git_v1_git_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PullRequestState.ProtoReflect.Descriptor instead.
+func (*PullRequestState) Descriptor() ([]byte, []int) {
+	return file_interlock_tools_git_v1_git_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *PullRequestState) GetAlreadyOpen() uint32 {
+	if x != nil {
+		return x.AlreadyOpen
+	}
+	return 0
+}
+
+func (x *PullRequestState) GetOpened() bool {
+	if x != nil {
+		return x.Opened
+	}
+	return false
+}
+
+func (x *PullRequestState) GetHeadCommit() string {
+	if x != nil {
+		return x.HeadCommit
+	}
+	return ""
+}
+
+func (x *PullRequestState) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *PullRequestState) GetBodySha256() string {
+	if x != nil {
+		return x.BodySha256
+	}
+	return ""
+}
+
+type PullRequestFacts struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whether a pull request for the same branches is open, so that nothing changes.
+	AlreadyOpen bool `protobuf:"varint,1,opt,name=already_open,json=alreadyOpen,proto3" json:"already_open,omitempty"`
+	// Whether the base is a protected branch.
+	ProtectedBase bool `protobuf:"varint,2,opt,name=protected_base,json=protectedBase,proto3" json:"protected_base,omitempty"`
+	// The changed paths that are protected.
+	ProtectedPaths []string `protobuf:"bytes,3,rep,name=protected_paths,json=protectedPaths,proto3" json:"protected_paths,omitempty"`
+	// How many of the head's commits the base lacks.
+	Commits       uint32 `protobuf:"varint,4,opt,name=commits,proto3" json:"commits,omitempty"`
+	FilesAdded    uint32 `protobuf:"varint,5,opt,name=files_added,json=filesAdded,proto3" json:"files_added,omitempty"`
+	FilesModified uint32 `protobuf:"varint,6,opt,name=files_modified,json=filesModified,proto3" json:"files_modified,omitempty"`
+	FilesDeleted  uint32 `protobuf:"varint,7,opt,name=files_deleted,json=filesDeleted,proto3" json:"files_deleted,omitempty"`
+	LinesAdded    uint32 `protobuf:"varint,8,opt,name=lines_added,json=linesAdded,proto3" json:"lines_added,omitempty"`
+	LinesRemoved  uint32 `protobuf:"varint,9,opt,name=lines_removed,json=linesRemoved,proto3" json:"lines_removed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PullRequestFacts) Reset() {
+	*x = PullRequestFacts{}
+	mi := &file_interlock_tools_git_v1_git_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PullRequestFacts) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PullRequestFacts) ProtoMessage() {}
+
+func (x *PullRequestFacts) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_tools_git_v1_git_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PullRequestFacts.ProtoReflect.Descriptor instead.
+func (*PullRequestFacts) Descriptor() ([]byte, []int) {
+	return file_interlock_tools_git_v1_git_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *PullRequestFacts) GetAlreadyOpen() bool {
+	if x != nil {
+		return x.AlreadyOpen
+	}
+	return false
+}
+
+func (x *PullRequestFacts) GetProtectedBase() bool {
+	if x != nil {
+		return x.ProtectedBase
+	}
+	return false
+}
+
+func (x *PullRequestFacts) GetProtectedPaths() []string {
+	if x != nil {
+		return x.ProtectedPaths
+	}
+	return nil
+}
+
+func (x *PullRequestFacts) GetCommits() uint32 {
+	if x != nil {
+		return x.Commits
+	}
+	return 0
+}
+
+func (x *PullRequestFacts) GetFilesAdded() uint32 {
+	if x != nil {
+		return x.FilesAdded
+	}
+	return 0
+}
+
+func (x *PullRequestFacts) GetFilesModified() uint32 {
+	if x != nil {
+		return x.FilesModified
+	}
+	return 0
+}
+
+func (x *PullRequestFacts) GetFilesDeleted() uint32 {
+	if x != nil {
+		return x.FilesDeleted
+	}
+	return 0
+}
+
+func (x *PullRequestFacts) GetLinesAdded() uint32 {
+	if x != nil {
+		return x.LinesAdded
+	}
+	return 0
+}
+
+func (x *PullRequestFacts) GetLinesRemoved() uint32 {
+	if x != nil {
+		return x.LinesRemoved
+	}
+	return 0
+}
+
 var File_interlock_tools_git_v1_git_proto protoreflect.FileDescriptor
 
 const file_interlock_tools_git_v1_git_proto_rawDesc = "" +
@@ -1084,7 +1348,33 @@ const file_interlock_tools_git_v1_git_proto_rawDesc = "" +
 	"\x06commit\x18\x01 \x01(\tR\x06commit\"i\n" +
 	"\x11DeleteBranchFacts\x12)\n" +
 	"\x10protected_branch\x18\x01 \x01(\bR\x0fprotectedBranch\x12)\n" +
-	"\x10unmerged_commits\x18\x02 \x01(\rR\x0funmergedCommitsBEZCgithub.com/interlock/interlock/gen/interlock/tools/git/v1;gitv1b\x06proto3"
+	"\x10unmerged_commits\x18\x02 \x01(\rR\x0funmergedCommits\"\xcc\x02\n" +
+	"\x0fOpenPullRequest\x12#\n" +
+	"\x04head\x18\x01 \x01(\tB\x0f\xbaH\b\xc8\x01\x01r\x03(\xff\x01\xa8\x9f\x19\x01R\x04head\x12\x1f\n" +
+	"\x04base\x18\x02 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03(\xff\x01R\x04base\x12!\n" +
+	"\x05title\x18\x03 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03(\xff\x01R\x05title\x12\x1d\n" +
+	"\x04body\x18\x04 \x01(\tB\t\xbaH\x06r\x04(\x80\x80\x01R\x04body:\xb0\x01\xa2\x9f\x19\xab\x01\n" +
+	"\x15git_open_pull_request\x10\x02\"bOpen a pull request that asks people to merge one branch into another. Commit to the branch first.*\bgit_diff2\x10PullRequestState:\x10PullRequestFacts\"\xa5\x01\n" +
+	"\x10PullRequestState\x12!\n" +
+	"\falready_open\x18\x01 \x01(\rR\valreadyOpen\x12\x16\n" +
+	"\x06opened\x18\x02 \x01(\bR\x06opened\x12\x1f\n" +
+	"\vhead_commit\x18\x03 \x01(\tR\n" +
+	"headCommit\x12\x14\n" +
+	"\x05title\x18\x04 \x01(\tR\x05title\x12\x1f\n" +
+	"\vbody_sha256\x18\x05 \x01(\tR\n" +
+	"bodySha256\"\xd2\x02\n" +
+	"\x10PullRequestFacts\x12!\n" +
+	"\falready_open\x18\x01 \x01(\bR\valreadyOpen\x12%\n" +
+	"\x0eprotected_base\x18\x02 \x01(\bR\rprotectedBase\x12'\n" +
+	"\x0fprotected_paths\x18\x03 \x03(\tR\x0eprotectedPaths\x12\x18\n" +
+	"\acommits\x18\x04 \x01(\rR\acommits\x12\x1f\n" +
+	"\vfiles_added\x18\x05 \x01(\rR\n" +
+	"filesAdded\x12%\n" +
+	"\x0efiles_modified\x18\x06 \x01(\rR\rfilesModified\x12#\n" +
+	"\rfiles_deleted\x18\a \x01(\rR\ffilesDeleted\x12\x1f\n" +
+	"\vlines_added\x18\b \x01(\rR\n" +
+	"linesAdded\x12#\n" +
+	"\rlines_removed\x18\t \x01(\rR\flinesRemovedBEZCgithub.com/interlock/interlock/gen/interlock/tools/git/v1;gitv1b\x06proto3"
 
 var (
 	file_interlock_tools_git_v1_git_proto_rawDescOnce sync.Once
@@ -1098,7 +1388,7 @@ func file_interlock_tools_git_v1_git_proto_rawDescGZIP() []byte {
 	return file_interlock_tools_git_v1_git_proto_rawDescData
 }
 
-var file_interlock_tools_git_v1_git_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_interlock_tools_git_v1_git_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_interlock_tools_git_v1_git_proto_goTypes = []any{
 	(*ReadFile)(nil),          // 0: interlock.tools.git.v1.ReadFile
 	(*ListFiles)(nil),         // 1: interlock.tools.git.v1.ListFiles
@@ -1115,6 +1405,9 @@ var file_interlock_tools_git_v1_git_proto_goTypes = []any{
 	(*DeleteBranch)(nil),      // 12: interlock.tools.git.v1.DeleteBranch
 	(*BranchState)(nil),       // 13: interlock.tools.git.v1.BranchState
 	(*DeleteBranchFacts)(nil), // 14: interlock.tools.git.v1.DeleteBranchFacts
+	(*OpenPullRequest)(nil),   // 15: interlock.tools.git.v1.OpenPullRequest
+	(*PullRequestState)(nil),  // 16: interlock.tools.git.v1.PullRequestState
+	(*PullRequestFacts)(nil),  // 17: interlock.tools.git.v1.PullRequestFacts
 }
 var file_interlock_tools_git_v1_git_proto_depIdxs = []int32{
 	7,  // 0: interlock.tools.git.v1.Commit.files:type_name -> interlock.tools.git.v1.FileChange
@@ -1139,7 +1432,7 @@ func file_interlock_tools_git_v1_git_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_tools_git_v1_git_proto_rawDesc), len(file_interlock_tools_git_v1_git_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
