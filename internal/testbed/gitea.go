@@ -117,8 +117,8 @@ func startGitea(t testing.TB) *Gitea {
 		t.Fatalf("Gitea %v; its log:\n%s", err, text)
 	}
 	g.Admin = GiteaUser{Name: "operator", Password: rand.Text(), url: g.URL}
-	create := append(where, "admin", "user", "create", "--admin", "--must-change-password=false",
-		"--username", g.Admin.Name, "--password", g.Admin.Password, "--email", "operator@example.com")
+	create := slices.Concat(where, []string{"admin", "user", "create", "--admin", "--must-change-password=false",
+		"--username", g.Admin.Name, "--password", g.Admin.Password, "--email", "operator@example.com"})
 	if text, err := h.command(program, create...).CombinedOutput(); err != nil {
 		t.Fatalf("create Gitea's administrator: %v\n%s", err, text)
 	}
