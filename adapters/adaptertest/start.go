@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/otel/trace/noop"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/interlock/interlock/adapters/kit"
@@ -106,9 +107,11 @@ func (s *Served) Read(call *adapterv1.Call) *adapterv1.ReadResponse {
 	return response
 }
 
-// Preview works out a change.
+// Preview works out a change. As from the gate, that has no action id yet.
 func (s *Served) Preview(call *adapterv1.Call) *adapterv1.PreviewResponse {
 	s.t.Helper()
+	call = proto.CloneOf(call)
+	call.ActionId = ""
 	response, err := s.Client.Preview(s.t.Context(), &adapterv1.PreviewRequest{Call: call})
 	must(s.t, err)
 	return response

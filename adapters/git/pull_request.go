@@ -37,7 +37,7 @@ func (c *component) checkForge(call kit.Call) error {
 	if c.forge == nil {
 		return kit.Rejectedf("this component has no pull requests; for a repository on GitHub or Gitea, an operator can set options.forge")
 	}
-	return checkActionID(call.ActionID)
+	return nil
 }
 
 func (c *component) checkPull(call kit.Call, args *gitv1.OpenPullRequest) error {
@@ -159,6 +159,9 @@ func (p *pullPlan) diff(ctx context.Context, facts *gitv1.PullRequestFacts) (str
 // applyPull has no compare-and-swap to lean on. Its turn keeps this process's
 // commits off the head meanwhile, and Observe reports anyone else's.
 func (c *component) applyPull(ctx context.Context, call kit.Call, args *gitv1.OpenPullRequest, digest string) (any, error) {
+	if err := checkActionID(call.ActionID); err != nil {
+		return nil, err
+	}
 	if err := c.checkPull(call, args); err != nil {
 		return nil, err
 	}
