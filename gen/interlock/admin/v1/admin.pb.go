@@ -2038,6 +2038,246 @@ func (x *RevokeTokensResponse) GetTokenIds() []string {
 	return nil
 }
 
+type ReadmitPrincipalRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Principal     string                 `protobuf:"bytes,1,opt,name=principal,proto3" json:"principal,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadmitPrincipalRequest) Reset() {
+	*x = ReadmitPrincipalRequest{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadmitPrincipalRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadmitPrincipalRequest) ProtoMessage() {}
+
+func (x *ReadmitPrincipalRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadmitPrincipalRequest.ProtoReflect.Descriptor instead.
+func (*ReadmitPrincipalRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *ReadmitPrincipalRequest) GetPrincipal() string {
+	if x != nil {
+		return x.Principal
+	}
+	return ""
+}
+
+type ReadmitPrincipalResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadmitPrincipalResponse) Reset() {
+	*x = ReadmitPrincipalResponse{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadmitPrincipalResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadmitPrincipalResponse) ProtoMessage() {}
+
+func (x *ReadmitPrincipalResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadmitPrincipalResponse.ProtoReflect.Descriptor instead.
+func (*ReadmitPrincipalResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{38}
+}
+
+type CreateSignInLinkRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateSignInLinkRequest) Reset() {
+	*x = CreateSignInLinkRequest{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateSignInLinkRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateSignInLinkRequest) ProtoMessage() {}
+
+func (x *CreateSignInLinkRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateSignInLinkRequest.ProtoReflect.Descriptor instead.
+func (*CreateSignInLinkRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{39}
+}
+
+type CreateSignInLinkResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	Expires       *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=expires,proto3" json:"expires,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateSignInLinkResponse) Reset() {
+	*x = CreateSignInLinkResponse{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateSignInLinkResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateSignInLinkResponse) ProtoMessage() {}
+
+func (x *CreateSignInLinkResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateSignInLinkResponse.ProtoReflect.Descriptor instead.
+func (*CreateSignInLinkResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *CreateSignInLinkResponse) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *CreateSignInLinkResponse) GetExpires() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Expires
+	}
+	return nil
+}
+
+type SignOutRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SignOutRequest) Reset() {
+	*x = SignOutRequest{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[41]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SignOutRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SignOutRequest) ProtoMessage() {}
+
+func (x *SignOutRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[41]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SignOutRequest.ProtoReflect.Descriptor instead.
+func (*SignOutRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{41}
+}
+
+type SignOutResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SignOutResponse) Reset() {
+	*x = SignOutResponse{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[42]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SignOutResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SignOutResponse) ProtoMessage() {}
+
+func (x *SignOutResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[42]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SignOutResponse.ProtoReflect.Descriptor instead.
+func (*SignOutResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{42}
+}
+
 type ListPrincipalsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -2046,7 +2286,7 @@ type ListPrincipalsRequest struct {
 
 func (x *ListPrincipalsRequest) Reset() {
 	*x = ListPrincipalsRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[37]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2058,7 +2298,7 @@ func (x *ListPrincipalsRequest) String() string {
 func (*ListPrincipalsRequest) ProtoMessage() {}
 
 func (x *ListPrincipalsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[37]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2071,7 +2311,7 @@ func (x *ListPrincipalsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPrincipalsRequest.ProtoReflect.Descriptor instead.
 func (*ListPrincipalsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{37}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{43}
 }
 
 type ListPrincipalsResponse struct {
@@ -2083,7 +2323,7 @@ type ListPrincipalsResponse struct {
 
 func (x *ListPrincipalsResponse) Reset() {
 	*x = ListPrincipalsResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[38]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2095,7 +2335,7 @@ func (x *ListPrincipalsResponse) String() string {
 func (*ListPrincipalsResponse) ProtoMessage() {}
 
 func (x *ListPrincipalsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[38]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2108,7 +2348,7 @@ func (x *ListPrincipalsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPrincipalsResponse.ProtoReflect.Descriptor instead.
 func (*ListPrincipalsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{38}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *ListPrincipalsResponse) GetPrincipals() []*Principal {
@@ -2265,12 +2505,21 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\tprincipal\x18\x01 \x01(\tR\tprincipal\x12\x19\n" +
 	"\btoken_id\x18\x02 \x01(\tR\atokenId\"3\n" +
 	"\x14RevokeTokensResponse\x12\x1b\n" +
-	"\ttoken_ids\x18\x01 \x03(\tR\btokenIds\"\x17\n" +
+	"\ttoken_ids\x18\x01 \x03(\tR\btokenIds\"7\n" +
+	"\x17ReadmitPrincipalRequest\x12\x1c\n" +
+	"\tprincipal\x18\x01 \x01(\tR\tprincipal\"\x1a\n" +
+	"\x18ReadmitPrincipalResponse\"\x19\n" +
+	"\x17CreateSignInLinkRequest\"b\n" +
+	"\x18CreateSignInLinkResponse\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x124\n" +
+	"\aexpires\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\"\x10\n" +
+	"\x0eSignOutRequest\"\x11\n" +
+	"\x0fSignOutResponse\"\x17\n" +
 	"\x15ListPrincipalsRequest\"W\n" +
 	"\x16ListPrincipalsResponse\x12=\n" +
 	"\n" +
 	"principals\x18\x01 \x03(\v2\x1d.interlock.admin.v1.PrincipalR\n" +
-	"principals2\xd7\x17\n" +
+	"principals2\xa8\x1a\n" +
 	"\fAdminService\x12Y\n" +
 	"\x06Status\x12!.interlock.admin.v1.StatusRequest\x1a\".interlock.admin.v1.StatusResponse\"\b\xb2\x9f\x19\x04self\x12h\n" +
 	"\vListActions\x12&.interlock.admin.v1.ListActionsRequest\x1a'.interlock.admin.v1.ListActionsResponse\"\b\xb2\x9f\x19\x04self\x12b\n" +
@@ -2300,7 +2549,10 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\n" +
 	"IssueToken\x12%.interlock.admin.v1.IssueTokenRequest\x1a&.interlock.admin.v1.IssueTokenResponse\"\t\xb2\x9f\x19\x05admin\x12l\n" +
 	"\fRevokeTokens\x12'.interlock.admin.v1.RevokeTokensRequest\x1a(.interlock.admin.v1.RevokeTokensResponse\"\t\xb2\x9f\x19\x05admin\x12r\n" +
-	"\x0eListPrincipals\x12).interlock.admin.v1.ListPrincipalsRequest\x1a*.interlock.admin.v1.ListPrincipalsResponse\"\t\xb2\x9f\x19\x05admin:6\n" +
+	"\x0eListPrincipals\x12).interlock.admin.v1.ListPrincipalsRequest\x1a*.interlock.admin.v1.ListPrincipalsResponse\"\t\xb2\x9f\x19\x05admin\x12x\n" +
+	"\x10ReadmitPrincipal\x12+.interlock.admin.v1.ReadmitPrincipalRequest\x1a,.interlock.admin.v1.ReadmitPrincipalResponse\"\t\xb2\x9f\x19\x05admin\x12w\n" +
+	"\x10CreateSignInLink\x12+.interlock.admin.v1.CreateSignInLinkRequest\x1a,.interlock.admin.v1.CreateSignInLinkResponse\"\b\xb2\x9f\x19\x04self\x12\\\n" +
+	"\aSignOut\x12\".interlock.admin.v1.SignOutRequest\x1a#.interlock.admin.v1.SignOutResponse\"\b\xb2\x9f\x19\x04self:6\n" +
 	"\x05right\x12\x1e.google.protobuf.MethodOptions\x18\xf6\x93\x03 \x01(\tR\x05rightBCZAgithub.com/interlock/interlock/gen/interlock/admin/v1;adminv1b\x06proto3"
 
 var (
@@ -2315,7 +2567,7 @@ func file_interlock_admin_v1_admin_proto_rawDescGZIP() []byte {
 	return file_interlock_admin_v1_admin_proto_rawDescData
 }
 
-var file_interlock_admin_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
+var file_interlock_admin_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
 var file_interlock_admin_v1_admin_proto_goTypes = []any{
 	(*StatusRequest)(nil),              // 0: interlock.admin.v1.StatusRequest
 	(*StatusResponse)(nil),             // 1: interlock.admin.v1.StatusResponse
@@ -2354,140 +2606,153 @@ var file_interlock_admin_v1_admin_proto_goTypes = []any{
 	(*IssueTokenResponse)(nil),         // 34: interlock.admin.v1.IssueTokenResponse
 	(*RevokeTokensRequest)(nil),        // 35: interlock.admin.v1.RevokeTokensRequest
 	(*RevokeTokensResponse)(nil),       // 36: interlock.admin.v1.RevokeTokensResponse
-	(*ListPrincipalsRequest)(nil),      // 37: interlock.admin.v1.ListPrincipalsRequest
-	(*ListPrincipalsResponse)(nil),     // 38: interlock.admin.v1.ListPrincipalsResponse
-	(*Stop)(nil),                       // 39: interlock.admin.v1.Stop
-	(*Incident)(nil),                   // 40: interlock.admin.v1.Incident
-	(*Session)(nil),                    // 41: interlock.admin.v1.Session
-	(*Replica)(nil),                    // 42: interlock.admin.v1.Replica
-	(*Component)(nil),                  // 43: interlock.admin.v1.Component
-	(*v1.Lease)(nil),                   // 44: interlock.adapter.v1.Lease
-	(v11.ActionState)(0),               // 45: interlock.gate.v1.ActionState
-	(*v11.Action)(nil),                 // 46: interlock.gate.v1.Action
-	(*StopScope)(nil),                  // 47: interlock.admin.v1.StopScope
-	(*AuditFilter)(nil),                // 48: interlock.admin.v1.AuditFilter
-	(*Record)(nil),                     // 49: interlock.admin.v1.Record
-	(*Head)(nil),                       // 50: interlock.admin.v1.Head
-	(*Checkpoint)(nil),                 // 51: interlock.admin.v1.Checkpoint
-	(*timestamppb.Timestamp)(nil),      // 52: google.protobuf.Timestamp
-	(*PurgeCursor)(nil),                // 53: interlock.admin.v1.PurgeCursor
-	(*durationpb.Duration)(nil),        // 54: google.protobuf.Duration
-	(*Token)(nil),                      // 55: interlock.admin.v1.Token
-	(*Principal)(nil),                  // 56: interlock.admin.v1.Principal
-	(*descriptorpb.MethodOptions)(nil), // 57: google.protobuf.MethodOptions
-	(*OpenSessionRequest)(nil),         // 58: interlock.admin.v1.OpenSessionRequest
-	(*ListSessionsRequest)(nil),        // 59: interlock.admin.v1.ListSessionsRequest
-	(*CloseSessionRequest)(nil),        // 60: interlock.admin.v1.CloseSessionRequest
-	(*DeclareIncidentRequest)(nil),     // 61: interlock.admin.v1.DeclareIncidentRequest
-	(*ListIncidentsRequest)(nil),       // 62: interlock.admin.v1.ListIncidentsRequest
-	(*AttachSessionRequest)(nil),       // 63: interlock.admin.v1.AttachSessionRequest
-	(*TransferIncidentRequest)(nil),    // 64: interlock.admin.v1.TransferIncidentRequest
-	(*AcceptIncidentRequest)(nil),      // 65: interlock.admin.v1.AcceptIncidentRequest
-	(*ResolveIncidentRequest)(nil),     // 66: interlock.admin.v1.ResolveIncidentRequest
-	(*OpenSessionResponse)(nil),        // 67: interlock.admin.v1.OpenSessionResponse
-	(*ListSessionsResponse)(nil),       // 68: interlock.admin.v1.ListSessionsResponse
-	(*CloseSessionResponse)(nil),       // 69: interlock.admin.v1.CloseSessionResponse
-	(*DeclareIncidentResponse)(nil),    // 70: interlock.admin.v1.DeclareIncidentResponse
-	(*ListIncidentsResponse)(nil),      // 71: interlock.admin.v1.ListIncidentsResponse
-	(*AttachSessionResponse)(nil),      // 72: interlock.admin.v1.AttachSessionResponse
-	(*TransferIncidentResponse)(nil),   // 73: interlock.admin.v1.TransferIncidentResponse
-	(*AcceptIncidentResponse)(nil),     // 74: interlock.admin.v1.AcceptIncidentResponse
-	(*ResolveIncidentResponse)(nil),    // 75: interlock.admin.v1.ResolveIncidentResponse
+	(*ReadmitPrincipalRequest)(nil),    // 37: interlock.admin.v1.ReadmitPrincipalRequest
+	(*ReadmitPrincipalResponse)(nil),   // 38: interlock.admin.v1.ReadmitPrincipalResponse
+	(*CreateSignInLinkRequest)(nil),    // 39: interlock.admin.v1.CreateSignInLinkRequest
+	(*CreateSignInLinkResponse)(nil),   // 40: interlock.admin.v1.CreateSignInLinkResponse
+	(*SignOutRequest)(nil),             // 41: interlock.admin.v1.SignOutRequest
+	(*SignOutResponse)(nil),            // 42: interlock.admin.v1.SignOutResponse
+	(*ListPrincipalsRequest)(nil),      // 43: interlock.admin.v1.ListPrincipalsRequest
+	(*ListPrincipalsResponse)(nil),     // 44: interlock.admin.v1.ListPrincipalsResponse
+	(*Stop)(nil),                       // 45: interlock.admin.v1.Stop
+	(*Incident)(nil),                   // 46: interlock.admin.v1.Incident
+	(*Session)(nil),                    // 47: interlock.admin.v1.Session
+	(*Replica)(nil),                    // 48: interlock.admin.v1.Replica
+	(*Component)(nil),                  // 49: interlock.admin.v1.Component
+	(*v1.Lease)(nil),                   // 50: interlock.adapter.v1.Lease
+	(v11.ActionState)(0),               // 51: interlock.gate.v1.ActionState
+	(*v11.Action)(nil),                 // 52: interlock.gate.v1.Action
+	(*StopScope)(nil),                  // 53: interlock.admin.v1.StopScope
+	(*AuditFilter)(nil),                // 54: interlock.admin.v1.AuditFilter
+	(*Record)(nil),                     // 55: interlock.admin.v1.Record
+	(*Head)(nil),                       // 56: interlock.admin.v1.Head
+	(*Checkpoint)(nil),                 // 57: interlock.admin.v1.Checkpoint
+	(*timestamppb.Timestamp)(nil),      // 58: google.protobuf.Timestamp
+	(*PurgeCursor)(nil),                // 59: interlock.admin.v1.PurgeCursor
+	(*durationpb.Duration)(nil),        // 60: google.protobuf.Duration
+	(*Token)(nil),                      // 61: interlock.admin.v1.Token
+	(*Principal)(nil),                  // 62: interlock.admin.v1.Principal
+	(*descriptorpb.MethodOptions)(nil), // 63: google.protobuf.MethodOptions
+	(*OpenSessionRequest)(nil),         // 64: interlock.admin.v1.OpenSessionRequest
+	(*ListSessionsRequest)(nil),        // 65: interlock.admin.v1.ListSessionsRequest
+	(*CloseSessionRequest)(nil),        // 66: interlock.admin.v1.CloseSessionRequest
+	(*DeclareIncidentRequest)(nil),     // 67: interlock.admin.v1.DeclareIncidentRequest
+	(*ListIncidentsRequest)(nil),       // 68: interlock.admin.v1.ListIncidentsRequest
+	(*AttachSessionRequest)(nil),       // 69: interlock.admin.v1.AttachSessionRequest
+	(*TransferIncidentRequest)(nil),    // 70: interlock.admin.v1.TransferIncidentRequest
+	(*AcceptIncidentRequest)(nil),      // 71: interlock.admin.v1.AcceptIncidentRequest
+	(*ResolveIncidentRequest)(nil),     // 72: interlock.admin.v1.ResolveIncidentRequest
+	(*OpenSessionResponse)(nil),        // 73: interlock.admin.v1.OpenSessionResponse
+	(*ListSessionsResponse)(nil),       // 74: interlock.admin.v1.ListSessionsResponse
+	(*CloseSessionResponse)(nil),       // 75: interlock.admin.v1.CloseSessionResponse
+	(*DeclareIncidentResponse)(nil),    // 76: interlock.admin.v1.DeclareIncidentResponse
+	(*ListIncidentsResponse)(nil),      // 77: interlock.admin.v1.ListIncidentsResponse
+	(*AttachSessionResponse)(nil),      // 78: interlock.admin.v1.AttachSessionResponse
+	(*TransferIncidentResponse)(nil),   // 79: interlock.admin.v1.TransferIncidentResponse
+	(*AcceptIncidentResponse)(nil),     // 80: interlock.admin.v1.AcceptIncidentResponse
+	(*ResolveIncidentResponse)(nil),    // 81: interlock.admin.v1.ResolveIncidentResponse
 }
 var file_interlock_admin_v1_admin_proto_depIdxs = []int32{
 	2,  // 0: interlock.admin.v1.StatusResponse.components:type_name -> interlock.admin.v1.ComponentStatus
-	39, // 1: interlock.admin.v1.StatusResponse.stops:type_name -> interlock.admin.v1.Stop
-	40, // 2: interlock.admin.v1.StatusResponse.incidents:type_name -> interlock.admin.v1.Incident
-	41, // 3: interlock.admin.v1.StatusResponse.session:type_name -> interlock.admin.v1.Session
-	42, // 4: interlock.admin.v1.StatusResponse.replicas:type_name -> interlock.admin.v1.Replica
-	43, // 5: interlock.admin.v1.ComponentStatus.component:type_name -> interlock.admin.v1.Component
-	44, // 6: interlock.admin.v1.ComponentStatus.leases:type_name -> interlock.adapter.v1.Lease
-	45, // 7: interlock.admin.v1.ListActionsRequest.states:type_name -> interlock.gate.v1.ActionState
-	46, // 8: interlock.admin.v1.ListActionsResponse.actions:type_name -> interlock.gate.v1.Action
-	46, // 9: interlock.admin.v1.GetActionResponse.action:type_name -> interlock.gate.v1.Action
-	46, // 10: interlock.admin.v1.ApproveResponse.action:type_name -> interlock.gate.v1.Action
-	46, // 11: interlock.admin.v1.RejectResponse.action:type_name -> interlock.gate.v1.Action
-	47, // 12: interlock.admin.v1.StopRequest.scope:type_name -> interlock.admin.v1.StopScope
-	39, // 13: interlock.admin.v1.StopResponse.stop:type_name -> interlock.admin.v1.Stop
-	39, // 14: interlock.admin.v1.RearmResponse.stop:type_name -> interlock.admin.v1.Stop
-	39, // 15: interlock.admin.v1.RearmResponse.remaining:type_name -> interlock.admin.v1.Stop
-	48, // 16: interlock.admin.v1.ListAuditRequest.filter:type_name -> interlock.admin.v1.AuditFilter
-	49, // 17: interlock.admin.v1.ListAuditResponse.records:type_name -> interlock.admin.v1.Record
-	50, // 18: interlock.admin.v1.ListAuditResponse.head:type_name -> interlock.admin.v1.Head
-	50, // 19: interlock.admin.v1.ListAuditResponse.archived:type_name -> interlock.admin.v1.Head
-	51, // 20: interlock.admin.v1.SignCheckpointResponse.checkpoint:type_name -> interlock.admin.v1.Checkpoint
-	52, // 21: interlock.admin.v1.PurgeRequest.before:type_name -> google.protobuf.Timestamp
-	53, // 22: interlock.admin.v1.PurgeRequest.cursor:type_name -> interlock.admin.v1.PurgeCursor
-	53, // 23: interlock.admin.v1.PurgeResponse.cursor:type_name -> interlock.admin.v1.PurgeCursor
-	43, // 24: interlock.admin.v1.RegisterComponentResponse.component:type_name -> interlock.admin.v1.Component
-	43, // 25: interlock.admin.v1.PromoteComponentResponse.component:type_name -> interlock.admin.v1.Component
-	43, // 26: interlock.admin.v1.DemoteComponentResponse.component:type_name -> interlock.admin.v1.Component
+	45, // 1: interlock.admin.v1.StatusResponse.stops:type_name -> interlock.admin.v1.Stop
+	46, // 2: interlock.admin.v1.StatusResponse.incidents:type_name -> interlock.admin.v1.Incident
+	47, // 3: interlock.admin.v1.StatusResponse.session:type_name -> interlock.admin.v1.Session
+	48, // 4: interlock.admin.v1.StatusResponse.replicas:type_name -> interlock.admin.v1.Replica
+	49, // 5: interlock.admin.v1.ComponentStatus.component:type_name -> interlock.admin.v1.Component
+	50, // 6: interlock.admin.v1.ComponentStatus.leases:type_name -> interlock.adapter.v1.Lease
+	51, // 7: interlock.admin.v1.ListActionsRequest.states:type_name -> interlock.gate.v1.ActionState
+	52, // 8: interlock.admin.v1.ListActionsResponse.actions:type_name -> interlock.gate.v1.Action
+	52, // 9: interlock.admin.v1.GetActionResponse.action:type_name -> interlock.gate.v1.Action
+	52, // 10: interlock.admin.v1.ApproveResponse.action:type_name -> interlock.gate.v1.Action
+	52, // 11: interlock.admin.v1.RejectResponse.action:type_name -> interlock.gate.v1.Action
+	53, // 12: interlock.admin.v1.StopRequest.scope:type_name -> interlock.admin.v1.StopScope
+	45, // 13: interlock.admin.v1.StopResponse.stop:type_name -> interlock.admin.v1.Stop
+	45, // 14: interlock.admin.v1.RearmResponse.stop:type_name -> interlock.admin.v1.Stop
+	45, // 15: interlock.admin.v1.RearmResponse.remaining:type_name -> interlock.admin.v1.Stop
+	54, // 16: interlock.admin.v1.ListAuditRequest.filter:type_name -> interlock.admin.v1.AuditFilter
+	55, // 17: interlock.admin.v1.ListAuditResponse.records:type_name -> interlock.admin.v1.Record
+	56, // 18: interlock.admin.v1.ListAuditResponse.head:type_name -> interlock.admin.v1.Head
+	56, // 19: interlock.admin.v1.ListAuditResponse.archived:type_name -> interlock.admin.v1.Head
+	57, // 20: interlock.admin.v1.SignCheckpointResponse.checkpoint:type_name -> interlock.admin.v1.Checkpoint
+	58, // 21: interlock.admin.v1.PurgeRequest.before:type_name -> google.protobuf.Timestamp
+	59, // 22: interlock.admin.v1.PurgeRequest.cursor:type_name -> interlock.admin.v1.PurgeCursor
+	59, // 23: interlock.admin.v1.PurgeResponse.cursor:type_name -> interlock.admin.v1.PurgeCursor
+	49, // 24: interlock.admin.v1.RegisterComponentResponse.component:type_name -> interlock.admin.v1.Component
+	49, // 25: interlock.admin.v1.PromoteComponentResponse.component:type_name -> interlock.admin.v1.Component
+	49, // 26: interlock.admin.v1.DemoteComponentResponse.component:type_name -> interlock.admin.v1.Component
 	2,  // 27: interlock.admin.v1.ListComponentsResponse.components:type_name -> interlock.admin.v1.ComponentStatus
-	54, // 28: interlock.admin.v1.IssueTokenRequest.life:type_name -> google.protobuf.Duration
-	55, // 29: interlock.admin.v1.IssueTokenResponse.token:type_name -> interlock.admin.v1.Token
-	56, // 30: interlock.admin.v1.ListPrincipalsResponse.principals:type_name -> interlock.admin.v1.Principal
-	57, // 31: interlock.admin.v1.right:extendee -> google.protobuf.MethodOptions
-	0,  // 32: interlock.admin.v1.AdminService.Status:input_type -> interlock.admin.v1.StatusRequest
-	3,  // 33: interlock.admin.v1.AdminService.ListActions:input_type -> interlock.admin.v1.ListActionsRequest
-	5,  // 34: interlock.admin.v1.AdminService.GetAction:input_type -> interlock.admin.v1.GetActionRequest
-	7,  // 35: interlock.admin.v1.AdminService.Approve:input_type -> interlock.admin.v1.ApproveRequest
-	9,  // 36: interlock.admin.v1.AdminService.Reject:input_type -> interlock.admin.v1.RejectRequest
-	11, // 37: interlock.admin.v1.AdminService.Stop:input_type -> interlock.admin.v1.StopRequest
-	13, // 38: interlock.admin.v1.AdminService.Rearm:input_type -> interlock.admin.v1.RearmRequest
-	15, // 39: interlock.admin.v1.AdminService.Panic:input_type -> interlock.admin.v1.PanicRequest
-	58, // 40: interlock.admin.v1.AdminService.OpenSession:input_type -> interlock.admin.v1.OpenSessionRequest
-	59, // 41: interlock.admin.v1.AdminService.ListSessions:input_type -> interlock.admin.v1.ListSessionsRequest
-	60, // 42: interlock.admin.v1.AdminService.CloseSession:input_type -> interlock.admin.v1.CloseSessionRequest
-	61, // 43: interlock.admin.v1.AdminService.DeclareIncident:input_type -> interlock.admin.v1.DeclareIncidentRequest
-	62, // 44: interlock.admin.v1.AdminService.ListIncidents:input_type -> interlock.admin.v1.ListIncidentsRequest
-	63, // 45: interlock.admin.v1.AdminService.AttachSession:input_type -> interlock.admin.v1.AttachSessionRequest
-	64, // 46: interlock.admin.v1.AdminService.TransferIncident:input_type -> interlock.admin.v1.TransferIncidentRequest
-	65, // 47: interlock.admin.v1.AdminService.AcceptIncident:input_type -> interlock.admin.v1.AcceptIncidentRequest
-	66, // 48: interlock.admin.v1.AdminService.ResolveIncident:input_type -> interlock.admin.v1.ResolveIncidentRequest
-	17, // 49: interlock.admin.v1.AdminService.ListAudit:input_type -> interlock.admin.v1.ListAuditRequest
-	19, // 50: interlock.admin.v1.AdminService.SignCheckpoint:input_type -> interlock.admin.v1.SignCheckpointRequest
-	21, // 51: interlock.admin.v1.AdminService.Purge:input_type -> interlock.admin.v1.PurgeRequest
-	23, // 52: interlock.admin.v1.AdminService.RegisterComponent:input_type -> interlock.admin.v1.RegisterComponentRequest
-	25, // 53: interlock.admin.v1.AdminService.PromoteComponent:input_type -> interlock.admin.v1.PromoteComponentRequest
-	27, // 54: interlock.admin.v1.AdminService.DemoteComponent:input_type -> interlock.admin.v1.DemoteComponentRequest
-	29, // 55: interlock.admin.v1.AdminService.RemoveComponent:input_type -> interlock.admin.v1.RemoveComponentRequest
-	31, // 56: interlock.admin.v1.AdminService.ListComponents:input_type -> interlock.admin.v1.ListComponentsRequest
-	33, // 57: interlock.admin.v1.AdminService.IssueToken:input_type -> interlock.admin.v1.IssueTokenRequest
-	35, // 58: interlock.admin.v1.AdminService.RevokeTokens:input_type -> interlock.admin.v1.RevokeTokensRequest
-	37, // 59: interlock.admin.v1.AdminService.ListPrincipals:input_type -> interlock.admin.v1.ListPrincipalsRequest
-	1,  // 60: interlock.admin.v1.AdminService.Status:output_type -> interlock.admin.v1.StatusResponse
-	4,  // 61: interlock.admin.v1.AdminService.ListActions:output_type -> interlock.admin.v1.ListActionsResponse
-	6,  // 62: interlock.admin.v1.AdminService.GetAction:output_type -> interlock.admin.v1.GetActionResponse
-	8,  // 63: interlock.admin.v1.AdminService.Approve:output_type -> interlock.admin.v1.ApproveResponse
-	10, // 64: interlock.admin.v1.AdminService.Reject:output_type -> interlock.admin.v1.RejectResponse
-	12, // 65: interlock.admin.v1.AdminService.Stop:output_type -> interlock.admin.v1.StopResponse
-	14, // 66: interlock.admin.v1.AdminService.Rearm:output_type -> interlock.admin.v1.RearmResponse
-	16, // 67: interlock.admin.v1.AdminService.Panic:output_type -> interlock.admin.v1.PanicResponse
-	67, // 68: interlock.admin.v1.AdminService.OpenSession:output_type -> interlock.admin.v1.OpenSessionResponse
-	68, // 69: interlock.admin.v1.AdminService.ListSessions:output_type -> interlock.admin.v1.ListSessionsResponse
-	69, // 70: interlock.admin.v1.AdminService.CloseSession:output_type -> interlock.admin.v1.CloseSessionResponse
-	70, // 71: interlock.admin.v1.AdminService.DeclareIncident:output_type -> interlock.admin.v1.DeclareIncidentResponse
-	71, // 72: interlock.admin.v1.AdminService.ListIncidents:output_type -> interlock.admin.v1.ListIncidentsResponse
-	72, // 73: interlock.admin.v1.AdminService.AttachSession:output_type -> interlock.admin.v1.AttachSessionResponse
-	73, // 74: interlock.admin.v1.AdminService.TransferIncident:output_type -> interlock.admin.v1.TransferIncidentResponse
-	74, // 75: interlock.admin.v1.AdminService.AcceptIncident:output_type -> interlock.admin.v1.AcceptIncidentResponse
-	75, // 76: interlock.admin.v1.AdminService.ResolveIncident:output_type -> interlock.admin.v1.ResolveIncidentResponse
-	18, // 77: interlock.admin.v1.AdminService.ListAudit:output_type -> interlock.admin.v1.ListAuditResponse
-	20, // 78: interlock.admin.v1.AdminService.SignCheckpoint:output_type -> interlock.admin.v1.SignCheckpointResponse
-	22, // 79: interlock.admin.v1.AdminService.Purge:output_type -> interlock.admin.v1.PurgeResponse
-	24, // 80: interlock.admin.v1.AdminService.RegisterComponent:output_type -> interlock.admin.v1.RegisterComponentResponse
-	26, // 81: interlock.admin.v1.AdminService.PromoteComponent:output_type -> interlock.admin.v1.PromoteComponentResponse
-	28, // 82: interlock.admin.v1.AdminService.DemoteComponent:output_type -> interlock.admin.v1.DemoteComponentResponse
-	30, // 83: interlock.admin.v1.AdminService.RemoveComponent:output_type -> interlock.admin.v1.RemoveComponentResponse
-	32, // 84: interlock.admin.v1.AdminService.ListComponents:output_type -> interlock.admin.v1.ListComponentsResponse
-	34, // 85: interlock.admin.v1.AdminService.IssueToken:output_type -> interlock.admin.v1.IssueTokenResponse
-	36, // 86: interlock.admin.v1.AdminService.RevokeTokens:output_type -> interlock.admin.v1.RevokeTokensResponse
-	38, // 87: interlock.admin.v1.AdminService.ListPrincipals:output_type -> interlock.admin.v1.ListPrincipalsResponse
-	60, // [60:88] is the sub-list for method output_type
-	32, // [32:60] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	31, // [31:32] is the sub-list for extension extendee
-	0,  // [0:31] is the sub-list for field type_name
+	60, // 28: interlock.admin.v1.IssueTokenRequest.life:type_name -> google.protobuf.Duration
+	61, // 29: interlock.admin.v1.IssueTokenResponse.token:type_name -> interlock.admin.v1.Token
+	58, // 30: interlock.admin.v1.CreateSignInLinkResponse.expires:type_name -> google.protobuf.Timestamp
+	62, // 31: interlock.admin.v1.ListPrincipalsResponse.principals:type_name -> interlock.admin.v1.Principal
+	63, // 32: interlock.admin.v1.right:extendee -> google.protobuf.MethodOptions
+	0,  // 33: interlock.admin.v1.AdminService.Status:input_type -> interlock.admin.v1.StatusRequest
+	3,  // 34: interlock.admin.v1.AdminService.ListActions:input_type -> interlock.admin.v1.ListActionsRequest
+	5,  // 35: interlock.admin.v1.AdminService.GetAction:input_type -> interlock.admin.v1.GetActionRequest
+	7,  // 36: interlock.admin.v1.AdminService.Approve:input_type -> interlock.admin.v1.ApproveRequest
+	9,  // 37: interlock.admin.v1.AdminService.Reject:input_type -> interlock.admin.v1.RejectRequest
+	11, // 38: interlock.admin.v1.AdminService.Stop:input_type -> interlock.admin.v1.StopRequest
+	13, // 39: interlock.admin.v1.AdminService.Rearm:input_type -> interlock.admin.v1.RearmRequest
+	15, // 40: interlock.admin.v1.AdminService.Panic:input_type -> interlock.admin.v1.PanicRequest
+	64, // 41: interlock.admin.v1.AdminService.OpenSession:input_type -> interlock.admin.v1.OpenSessionRequest
+	65, // 42: interlock.admin.v1.AdminService.ListSessions:input_type -> interlock.admin.v1.ListSessionsRequest
+	66, // 43: interlock.admin.v1.AdminService.CloseSession:input_type -> interlock.admin.v1.CloseSessionRequest
+	67, // 44: interlock.admin.v1.AdminService.DeclareIncident:input_type -> interlock.admin.v1.DeclareIncidentRequest
+	68, // 45: interlock.admin.v1.AdminService.ListIncidents:input_type -> interlock.admin.v1.ListIncidentsRequest
+	69, // 46: interlock.admin.v1.AdminService.AttachSession:input_type -> interlock.admin.v1.AttachSessionRequest
+	70, // 47: interlock.admin.v1.AdminService.TransferIncident:input_type -> interlock.admin.v1.TransferIncidentRequest
+	71, // 48: interlock.admin.v1.AdminService.AcceptIncident:input_type -> interlock.admin.v1.AcceptIncidentRequest
+	72, // 49: interlock.admin.v1.AdminService.ResolveIncident:input_type -> interlock.admin.v1.ResolveIncidentRequest
+	17, // 50: interlock.admin.v1.AdminService.ListAudit:input_type -> interlock.admin.v1.ListAuditRequest
+	19, // 51: interlock.admin.v1.AdminService.SignCheckpoint:input_type -> interlock.admin.v1.SignCheckpointRequest
+	21, // 52: interlock.admin.v1.AdminService.Purge:input_type -> interlock.admin.v1.PurgeRequest
+	23, // 53: interlock.admin.v1.AdminService.RegisterComponent:input_type -> interlock.admin.v1.RegisterComponentRequest
+	25, // 54: interlock.admin.v1.AdminService.PromoteComponent:input_type -> interlock.admin.v1.PromoteComponentRequest
+	27, // 55: interlock.admin.v1.AdminService.DemoteComponent:input_type -> interlock.admin.v1.DemoteComponentRequest
+	29, // 56: interlock.admin.v1.AdminService.RemoveComponent:input_type -> interlock.admin.v1.RemoveComponentRequest
+	31, // 57: interlock.admin.v1.AdminService.ListComponents:input_type -> interlock.admin.v1.ListComponentsRequest
+	33, // 58: interlock.admin.v1.AdminService.IssueToken:input_type -> interlock.admin.v1.IssueTokenRequest
+	35, // 59: interlock.admin.v1.AdminService.RevokeTokens:input_type -> interlock.admin.v1.RevokeTokensRequest
+	43, // 60: interlock.admin.v1.AdminService.ListPrincipals:input_type -> interlock.admin.v1.ListPrincipalsRequest
+	37, // 61: interlock.admin.v1.AdminService.ReadmitPrincipal:input_type -> interlock.admin.v1.ReadmitPrincipalRequest
+	39, // 62: interlock.admin.v1.AdminService.CreateSignInLink:input_type -> interlock.admin.v1.CreateSignInLinkRequest
+	41, // 63: interlock.admin.v1.AdminService.SignOut:input_type -> interlock.admin.v1.SignOutRequest
+	1,  // 64: interlock.admin.v1.AdminService.Status:output_type -> interlock.admin.v1.StatusResponse
+	4,  // 65: interlock.admin.v1.AdminService.ListActions:output_type -> interlock.admin.v1.ListActionsResponse
+	6,  // 66: interlock.admin.v1.AdminService.GetAction:output_type -> interlock.admin.v1.GetActionResponse
+	8,  // 67: interlock.admin.v1.AdminService.Approve:output_type -> interlock.admin.v1.ApproveResponse
+	10, // 68: interlock.admin.v1.AdminService.Reject:output_type -> interlock.admin.v1.RejectResponse
+	12, // 69: interlock.admin.v1.AdminService.Stop:output_type -> interlock.admin.v1.StopResponse
+	14, // 70: interlock.admin.v1.AdminService.Rearm:output_type -> interlock.admin.v1.RearmResponse
+	16, // 71: interlock.admin.v1.AdminService.Panic:output_type -> interlock.admin.v1.PanicResponse
+	73, // 72: interlock.admin.v1.AdminService.OpenSession:output_type -> interlock.admin.v1.OpenSessionResponse
+	74, // 73: interlock.admin.v1.AdminService.ListSessions:output_type -> interlock.admin.v1.ListSessionsResponse
+	75, // 74: interlock.admin.v1.AdminService.CloseSession:output_type -> interlock.admin.v1.CloseSessionResponse
+	76, // 75: interlock.admin.v1.AdminService.DeclareIncident:output_type -> interlock.admin.v1.DeclareIncidentResponse
+	77, // 76: interlock.admin.v1.AdminService.ListIncidents:output_type -> interlock.admin.v1.ListIncidentsResponse
+	78, // 77: interlock.admin.v1.AdminService.AttachSession:output_type -> interlock.admin.v1.AttachSessionResponse
+	79, // 78: interlock.admin.v1.AdminService.TransferIncident:output_type -> interlock.admin.v1.TransferIncidentResponse
+	80, // 79: interlock.admin.v1.AdminService.AcceptIncident:output_type -> interlock.admin.v1.AcceptIncidentResponse
+	81, // 80: interlock.admin.v1.AdminService.ResolveIncident:output_type -> interlock.admin.v1.ResolveIncidentResponse
+	18, // 81: interlock.admin.v1.AdminService.ListAudit:output_type -> interlock.admin.v1.ListAuditResponse
+	20, // 82: interlock.admin.v1.AdminService.SignCheckpoint:output_type -> interlock.admin.v1.SignCheckpointResponse
+	22, // 83: interlock.admin.v1.AdminService.Purge:output_type -> interlock.admin.v1.PurgeResponse
+	24, // 84: interlock.admin.v1.AdminService.RegisterComponent:output_type -> interlock.admin.v1.RegisterComponentResponse
+	26, // 85: interlock.admin.v1.AdminService.PromoteComponent:output_type -> interlock.admin.v1.PromoteComponentResponse
+	28, // 86: interlock.admin.v1.AdminService.DemoteComponent:output_type -> interlock.admin.v1.DemoteComponentResponse
+	30, // 87: interlock.admin.v1.AdminService.RemoveComponent:output_type -> interlock.admin.v1.RemoveComponentResponse
+	32, // 88: interlock.admin.v1.AdminService.ListComponents:output_type -> interlock.admin.v1.ListComponentsResponse
+	34, // 89: interlock.admin.v1.AdminService.IssueToken:output_type -> interlock.admin.v1.IssueTokenResponse
+	36, // 90: interlock.admin.v1.AdminService.RevokeTokens:output_type -> interlock.admin.v1.RevokeTokensResponse
+	44, // 91: interlock.admin.v1.AdminService.ListPrincipals:output_type -> interlock.admin.v1.ListPrincipalsResponse
+	38, // 92: interlock.admin.v1.AdminService.ReadmitPrincipal:output_type -> interlock.admin.v1.ReadmitPrincipalResponse
+	40, // 93: interlock.admin.v1.AdminService.CreateSignInLink:output_type -> interlock.admin.v1.CreateSignInLinkResponse
+	42, // 94: interlock.admin.v1.AdminService.SignOut:output_type -> interlock.admin.v1.SignOutResponse
+	64, // [64:95] is the sub-list for method output_type
+	33, // [33:64] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	32, // [32:33] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_interlock_admin_v1_admin_proto_init() }
@@ -2510,7 +2775,7 @@ func file_interlock_admin_v1_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_admin_v1_admin_proto_rawDesc), len(file_interlock_admin_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   39,
+			NumMessages:   45,
 			NumExtensions: 1,
 			NumServices:   1,
 		},

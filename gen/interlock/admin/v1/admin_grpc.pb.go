@@ -47,6 +47,9 @@ const (
 	AdminService_IssueToken_FullMethodName        = "/interlock.admin.v1.AdminService/IssueToken"
 	AdminService_RevokeTokens_FullMethodName      = "/interlock.admin.v1.AdminService/RevokeTokens"
 	AdminService_ListPrincipals_FullMethodName    = "/interlock.admin.v1.AdminService/ListPrincipals"
+	AdminService_ReadmitPrincipal_FullMethodName  = "/interlock.admin.v1.AdminService/ReadmitPrincipal"
+	AdminService_CreateSignInLink_FullMethodName  = "/interlock.admin.v1.AdminService/CreateSignInLink"
+	AdminService_SignOut_FullMethodName           = "/interlock.admin.v1.AdminService/SignOut"
 )
 
 // AdminServiceClient is the client API for AdminService service.
@@ -98,6 +101,12 @@ type AdminServiceClient interface {
 	IssueToken(ctx context.Context, in *IssueTokenRequest, opts ...grpc.CallOption) (*IssueTokenResponse, error)
 	RevokeTokens(ctx context.Context, in *RevokeTokensRequest, opts ...grpc.CallOption) (*RevokeTokensResponse, error)
 	ListPrincipals(ctx context.Context, in *ListPrincipalsRequest, opts ...grpc.CallOption) (*ListPrincipalsResponse, error)
+	// Lets a revoked principal sign in through a provider, issuer or CA again.
+	ReadmitPrincipal(ctx context.Context, in *ReadmitPrincipalRequest, opts ...grpc.CallOption) (*ReadmitPrincipalResponse, error)
+	// Gives a person a link that signs one browser in to the console.
+	CreateSignInLink(ctx context.Context, in *CreateSignInLinkRequest, opts ...grpc.CallOption) (*CreateSignInLinkResponse, error)
+	// Ends the caller's token, if it came from the provider or a link.
+	SignOut(ctx context.Context, in *SignOutRequest, opts ...grpc.CallOption) (*SignOutResponse, error)
 }
 
 type adminServiceClient struct {
@@ -388,6 +397,36 @@ func (c *adminServiceClient) ListPrincipals(ctx context.Context, in *ListPrincip
 	return out, nil
 }
 
+func (c *adminServiceClient) ReadmitPrincipal(ctx context.Context, in *ReadmitPrincipalRequest, opts ...grpc.CallOption) (*ReadmitPrincipalResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReadmitPrincipalResponse)
+	err := c.cc.Invoke(ctx, AdminService_ReadmitPrincipal_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) CreateSignInLink(ctx context.Context, in *CreateSignInLinkRequest, opts ...grpc.CallOption) (*CreateSignInLinkResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CreateSignInLinkResponse)
+	err := c.cc.Invoke(ctx, AdminService_CreateSignInLink_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) SignOut(ctx context.Context, in *SignOutRequest, opts ...grpc.CallOption) (*SignOutResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SignOutResponse)
+	err := c.cc.Invoke(ctx, AdminService_SignOut_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AdminServiceServer is the server API for AdminService service.
 // All implementations should embed UnimplementedAdminServiceServer
 // for forward compatibility.
@@ -437,6 +476,12 @@ type AdminServiceServer interface {
 	IssueToken(context.Context, *IssueTokenRequest) (*IssueTokenResponse, error)
 	RevokeTokens(context.Context, *RevokeTokensRequest) (*RevokeTokensResponse, error)
 	ListPrincipals(context.Context, *ListPrincipalsRequest) (*ListPrincipalsResponse, error)
+	// Lets a revoked principal sign in through a provider, issuer or CA again.
+	ReadmitPrincipal(context.Context, *ReadmitPrincipalRequest) (*ReadmitPrincipalResponse, error)
+	// Gives a person a link that signs one browser in to the console.
+	CreateSignInLink(context.Context, *CreateSignInLinkRequest) (*CreateSignInLinkResponse, error)
+	// Ends the caller's token, if it came from the provider or a link.
+	SignOut(context.Context, *SignOutRequest) (*SignOutResponse, error)
 }
 
 // UnimplementedAdminServiceServer should be embedded to have
@@ -529,6 +574,15 @@ func (UnimplementedAdminServiceServer) RevokeTokens(context.Context, *RevokeToke
 }
 func (UnimplementedAdminServiceServer) ListPrincipals(context.Context, *ListPrincipalsRequest) (*ListPrincipalsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListPrincipals not implemented")
+}
+func (UnimplementedAdminServiceServer) ReadmitPrincipal(context.Context, *ReadmitPrincipalRequest) (*ReadmitPrincipalResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReadmitPrincipal not implemented")
+}
+func (UnimplementedAdminServiceServer) CreateSignInLink(context.Context, *CreateSignInLinkRequest) (*CreateSignInLinkResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateSignInLink not implemented")
+}
+func (UnimplementedAdminServiceServer) SignOut(context.Context, *SignOutRequest) (*SignOutResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SignOut not implemented")
 }
 func (UnimplementedAdminServiceServer) testEmbeddedByValue() {}
 
@@ -1054,6 +1108,60 @@ func _AdminService_ListPrincipals_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AdminService_ReadmitPrincipal_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReadmitPrincipalRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ReadmitPrincipal(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ReadmitPrincipal_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ReadmitPrincipal(ctx, req.(*ReadmitPrincipalRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_CreateSignInLink_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateSignInLinkRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).CreateSignInLink(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_CreateSignInLink_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).CreateSignInLink(ctx, req.(*CreateSignInLinkRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_SignOut_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SignOutRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).SignOut(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_SignOut_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).SignOut(ctx, req.(*SignOutRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AdminService_ServiceDesc is the grpc.ServiceDesc for AdminService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -1172,6 +1280,18 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListPrincipals",
 			Handler:    _AdminService_ListPrincipals_Handler,
+		},
+		{
+			MethodName: "ReadmitPrincipal",
+			Handler:    _AdminService_ReadmitPrincipal_Handler,
+		},
+		{
+			MethodName: "CreateSignInLink",
+			Handler:    _AdminService_CreateSignInLink_Handler,
+		},
+		{
+			MethodName: "SignOut",
+			Handler:    _AdminService_SignOut_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -134,9 +134,11 @@ func (x *Component) GetDemotedBy() string {
 type Principal struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// agent:NAME or user:NAME.
-	Name          string   `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Groups        []string `protobuf:"bytes,2,rep,name=groups,proto3" json:"groups,omitempty"`
-	Tokens        []*Token `protobuf:"bytes,3,rep,name=tokens,proto3" json:"tokens,omitempty"`
+	Name   string   `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Groups []string `protobuf:"bytes,2,rep,name=groups,proto3" json:"groups,omitempty"`
+	Tokens []*Token `protobuf:"bytes,3,rep,name=tokens,proto3" json:"tokens,omitempty"`
+	// Set by a revocation: no provider, issuer or CA signs it in until an admin readmits it.
+	Barred        bool `protobuf:"varint,4,opt,name=barred,proto3" json:"barred,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -192,13 +194,27 @@ func (x *Principal) GetTokens() []*Token {
 	return nil
 }
 
+func (x *Principal) GetBarred() bool {
+	if x != nil {
+		return x.Barred
+	}
+	return false
+}
+
 type Token struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Names the token in the log and for revocation.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// Left out of API responses.
-	Sha256        []byte                 `protobuf:"bytes,2,opt,name=sha256,proto3" json:"sha256,omitempty"`
-	Expires       *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expires,proto3" json:"expires,omitempty"`
+	Sha256  []byte                 `protobuf:"bytes,2,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	Expires *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expires,proto3" json:"expires,omitempty"`
+	// Empty for a token that an admin issued. Otherwise "provider", "link", "code"
+	// (a link that is not used yet), "issuer:NAME" or "ca:NAME".
+	Source string `protobuf:"bytes,4,opt,name=source,proto3" json:"source,omitempty"`
+	// With a provider, issuer or CA as the source, these stand in place of the principal's.
+	Groups []string `protobuf:"bytes,5,rep,name=groups,proto3" json:"groups,omitempty"`
+	// The token that asked for a link. It gives the groups, and this one ends with it.
+	ParentId      string `protobuf:"bytes,6,opt,name=parent_id,json=parentId,proto3" json:"parent_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -252,6 +268,27 @@ func (x *Token) GetExpires() *timestamppb.Timestamp {
 		return x.Expires
 	}
 	return nil
+}
+
+func (x *Token) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *Token) GetGroups() []string {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+func (x *Token) GetParentId() string {
+	if x != nil {
+		return x.ParentId
+	}
+	return ""
 }
 
 // The bundle that every replica judges by.
@@ -1032,15 +1069,19 @@ const file_interlock_admin_v1_control_proto_rawDesc = "" +
 	"\bpromoted\x18\x06 \x01(\bR\bpromoted\x12#\n" +
 	"\rregistered_by\x18\a \x01(\tR\fregisteredBy\x12\x1d\n" +
 	"\n" +
-	"demoted_by\x18\b \x01(\tR\tdemotedBy\"j\n" +
+	"demoted_by\x18\b \x01(\tR\tdemotedBy\"\x82\x01\n" +
 	"\tPrincipal\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06groups\x18\x02 \x03(\tR\x06groups\x121\n" +
-	"\x06tokens\x18\x03 \x03(\v2\x19.interlock.admin.v1.TokenR\x06tokens\"e\n" +
+	"\x06tokens\x18\x03 \x03(\v2\x19.interlock.admin.v1.TokenR\x06tokens\x12\x16\n" +
+	"\x06barred\x18\x04 \x01(\bR\x06barred\"\xb2\x01\n" +
 	"\x05Token\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06sha256\x18\x02 \x01(\fR\x06sha256\x124\n" +
-	"\aexpires\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\"\x8e\x01\n" +
+	"\aexpires\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\x12\x16\n" +
+	"\x06source\x18\x04 \x01(\tR\x06source\x12\x16\n" +
+	"\x06groups\x18\x05 \x03(\tR\x06groups\x12\x1b\n" +
+	"\tparent_id\x18\x06 \x01(\tR\bparentId\"\x8e\x01\n" +
 	"\fActivePolicy\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\tR\brevision\x120\n" +
 	"\x05since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	adminv1 "github.com/interlock/interlock/gen/interlock/admin/v1"
@@ -37,4 +39,27 @@ func (h *Handlers) ListPrincipals(context.Context, *adminv1.ListPrincipalsReques
 		out.Principals = append(out.Principals, principal)
 	}
 	return out, nil
+}
+
+// ReadmitPrincipal lifts the bar that a revocation set.
+func (h *Handlers) ReadmitPrincipal(ctx context.Context, request *adminv1.ReadmitPrincipalRequest) (*adminv1.ReadmitPrincipalResponse, error) {
+	return &adminv1.ReadmitPrincipalResponse{}, identity.Readmit(ctx, h.Store, caller(ctx).Name, request.GetPrincipal())
+}
+
+// CreateSignInLink gives a person a one-time link to the console.
+func (h *Handlers) CreateSignInLink(ctx context.Context, _ *adminv1.CreateSignInLinkRequest) (*adminv1.CreateSignInLinkResponse, error) {
+	who := caller(ctx)
+	if !who.Human() {
+		return nil, status.Errorf(codes.PermissionDenied, "only a person can sign in to the console, and you are %s", who.Name)
+	}
+	code, err := identity.NewLink(ctx, h.Store, who)
+	if err != nil {
+		return nil, err
+	}
+	return &adminv1.CreateSignInLinkResponse{Url: h.Config.PublicURL + "/auth/link?code=" + code.Secret, Expires: code.Token.GetExpires()}, nil
+}
+
+// SignOut ends the caller's sign-in.
+func (h *Handlers) SignOut(ctx context.Context, _ *adminv1.SignOutRequest) (*adminv1.SignOutResponse, error) {
+	return &adminv1.SignOutResponse{}, identity.SignOut(ctx, h.Store, caller(ctx))
 }

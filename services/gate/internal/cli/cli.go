@@ -83,6 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	section("Run a gate", a.initCommand(), a.upCommand(), a.connectCommand(), a.serveCommand(), a.policyCommand(), a.storeCommand())
+	section("Sign in", a.consoleCommand())
 	section("Use it", a.callCommand(), a.planCommand(), a.toolsCommand(), a.mcpCommand(), a.actionsCommand(), a.statusCommand())
 	section("Stay in control", a.approvalsCommand(), a.sessionCommand(), a.incidentCommand(), a.stopCommand(), a.rearmCommand(), a.panicCommand(), a.unlockCommand())
 	section("Govern it", a.auditCommand(), a.componentCommand(), a.principalCommand())

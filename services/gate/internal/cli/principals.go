@@ -31,7 +31,12 @@ func (a *app) principalCommand() *cobra.Command {
 		done, err := gate.Admin.RevokeTokens(ctx, request)
 		return a.reply(done, err, func() { a.print.Say("Revoked these tokens of %s: %v", args[0], done.GetTokenIds()) })
 	})
-	return group("principal", "Issue and revoke tokens", list, a.addPrincipalCommand(), revoke)
+	revoke.Long = revoke.Short + ".\n\nRevoking all also bars sign-in through a provider, an issuer or a CA, until `interlock principal readmit`."
+	readmit := a.remote("readmit PRINCIPAL", "Let a revoked principal sign in through a provider, an issuer or a CA again", takes(1, 1), func(ctx context.Context, gate *client.Client, args []string) error {
+		done, err := gate.Admin.ReadmitPrincipal(ctx, &adminv1.ReadmitPrincipalRequest{Principal: args[0]})
+		return a.reply(done, err, func() { a.print.Say("%s can sign in again.", args[0]) })
+	})
+	return group("principal", "Issue and revoke tokens", list, a.addPrincipalCommand(), revoke, readmit)
 }
 
 func (a *app) addPrincipalCommand() *cobra.Command {

@@ -77,9 +77,21 @@ func Current(state *control.State, name, tokenID string) (Principal, bool) {
 		return who, signedIn
 	}
 	for _, token := range principal.GetTokens() {
-		if token.GetId() == tokenID && live(token) {
-			return who, true
+		if token.GetId() != tokenID || !live(token) {
+			continue
 		}
+		switch token.GetSource() {
+		case "":
+		case sourceCode: // good only for [UseLink]
+			return Principal{}, false
+		case sourceLink:
+			parent, signedIn := Current(state, name, token.GetParentId())
+			who.Groups = parent.Groups
+			return who, signedIn
+		default:
+			who.Groups = token.GetGroups()
+		}
+		return who, true
 	}
 	return Principal{}, false
 }

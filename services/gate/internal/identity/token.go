@@ -92,17 +92,27 @@ func issue(state *control.State, by, name string, groups []string, token *adminv
 	if len(groups) == 0 {
 		groups = state.Principals[name].GetGroups()
 	}
-	live := slices.DeleteFunc(slices.Clone(state.Principals[name].GetTokens()), func(t *adminv1.Token) bool {
-		return t.GetExpires().AsTime().Before(time.Now())
-	})
+	principal := editable(state, name)
+	principal.Groups, principal.Tokens = groups, append(principal.Tokens, token)
 	return control.Edit{
 		Record: audit.Event("token.issue", by, audit.Fields{"principal": name, "groups": groups, "token": token.GetId(), "expires": token.GetExpires().AsTime()}),
-		Put:    []proto.Message{&adminv1.Principal{Name: name, Groups: groups, Tokens: append(live, token)}},
+		Put:    []proto.Message{principal},
 	}, nil
 }
 
+// editable returns a copy of a principal, new or known, without its expired tokens.
+func editable(state *control.State, name string) *adminv1.Principal {
+	principal := proto.CloneOf(state.Principals[name])
+	if principal == nil {
+		return &adminv1.Principal{Name: name}
+	}
+	principal.Tokens = slices.DeleteFunc(principal.Tokens, func(t *adminv1.Token) bool { return !live(t) })
+	return principal
+}
+
 // Revoke is the edit that ends one of a principal's tokens or, with no id, all.
-// Those of an agent's sessions count.
+// Those of an agent's sessions count. Ending all, or an enrolment, also bars the
+// principal, or a credential from elsewhere would bring it straight back.
 func Revoke(state *control.State, by, name, tokenID string) (edit control.Edit, revoked []string, err error) {
 	principal := proto.CloneOf(state.Principals[name])
 	if principal == nil {
@@ -113,8 +123,10 @@ func Revoke(state *control.State, by, name, tokenID string) (edit control.Edit, 
 			return false
 		}
 		revoked = append(revoked, t.GetId())
+		principal.Barred = principal.GetBarred() || isEnrolment(t)
 		return true
 	})
+	principal.Barred = principal.GetBarred() || tokenID == ""
 	for _, id := range slices.Sorted(maps.Keys(state.Sessions)) {
 		if session := state.Sessions[id]; session.GetAgent() == name && (tokenID == "" || tokenID == id) {
 			edit.Remove, revoked = append(edit.Remove, session), append(revoked, id)
@@ -123,6 +135,6 @@ func Revoke(state *control.State, by, name, tokenID string) (edit control.Edit, 
 	if tokenID != "" && revoked == nil {
 		return edit, nil, fmt.Errorf("%s has no token %s", name, audit.Name(tokenID))
 	}
-	edit.Record, edit.Put = audit.Event("token.revoke", by, audit.Fields{"principal": name, "tokens": revoked}), []proto.Message{principal}
+	edit.Record, edit.Put = audit.Event("token.revoke", by, audit.Fields{"principal": name, "tokens": revoked, "barred": principal.GetBarred()}), []proto.Message{principal}
 	return edit, revoked, nil
 }

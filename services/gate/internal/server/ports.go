@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"crypto/tls"
+	"maps"
 	"net"
 	"net/http"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/api"
 	"github.com/interlock/interlock/services/gate/internal/config"
 	"github.com/interlock/interlock/services/gate/internal/mcpserver"
+	"github.com/interlock/interlock/services/gate/internal/signin"
 	"github.com/interlock/interlock/services/gate/internal/store"
 	"github.com/interlock/interlock/services/gate/internal/transport"
 )
@@ -39,6 +41,7 @@ func (g *Gate) ports(door *api.Door, httpListener, grpcListener net.Listener) (t
 		Pages:           map[string]http.Handler{"GET /metrics": g.handlers.Metrics.Handler},
 		Drain:           drainTime,
 	}
+	maps.Copy(ports.Pages, signin.Routes(c, g.handlers.Store, g.handlers.Log))
 	for path, propose := range map[string]bool{"/mcp": false, "/mcp/propose": true} {
 		ports.Pages[path] = mcpserver.HTTP{Authenticate: door.Authenticate, MaxRequestBytes: ports.MaxRequestBytes, BehindProxy: c.TLS.EndedByProxy}.
 			Handler(mcpserver.New(gatev1.NewGateServiceClient(ports.Local()), propose))
