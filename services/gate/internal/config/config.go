@@ -40,6 +40,8 @@ type Config struct {
 	Limits      Limits       `yaml:"limits"`
 	FirstTokens []FirstToken `yaml:"first_tokens"`
 
+	Notifications []Receiver `yaml:"notifications"`
+
 	// Source is the whole file, for errors that name a line.
 	Source settings.Value `yaml:"-"`
 }
@@ -188,6 +190,7 @@ func Load(path string) (*Config, error) {
 		hash, err := hex.DecodeString(token.SHA256)
 		check(err == nil && len(hash) == sha256.Size, at.At("sha256"), "must be the token's SHA-256, in 64 hex digits")
 	}
+	errs = append(errs, checkReceivers(c.Notifications, source)...)
 	return c, errors.Join(errs...)
 }
 

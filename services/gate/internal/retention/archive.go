@@ -28,6 +28,9 @@ func Archive(ctx context.Context, s *store.Store, by string, before time.Time, p
 		return 0, nil, err
 	}
 	through, err = write(ctx, s, file, before, progress("Writing"))
+	if err == nil {
+		err = checkDelivered(ctx, s, through.GetSeq())
+	}
 	var verified audit.Verified
 	if err = errors.Join(err, file.Sync(), file.Close(), syncFolder(filepath.Dir(path))); err == nil {
 		verified, err = audit.Verification{Files: []audit.Part{audit.File(path)}, Log: s.ListAudit, Progress: progress("Verifying")}.Run(ctx)
@@ -67,6 +70,17 @@ func write(ctx context.Context, s *store.Store, file *os.File, before time.Time,
 		return nil, errors.New("the log has no record from before that time")
 	}
 	return through, out.Flush()
+}
+
+// checkDelivered needs no lock: cursors only move on, and a new one starts at the head.
+func checkDelivered(ctx context.Context, s *store.Store, through int64) error {
+	cursors, err := s.Cursors(ctx)
+	for _, c := range cursors {
+		if c.Seq < through {
+			return fmt.Errorf("notifications to %s have only reached record %d, and this would archive up to %d; let the receiver catch up, or give an earlier time", c.Receiver, c.Seq, through)
+		}
+	}
+	return err
 }
 
 func syncFolder(path string) error {

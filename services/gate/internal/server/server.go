@@ -21,6 +21,7 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/halt"
 	"github.com/interlock/interlock/services/gate/internal/identity"
 	"github.com/interlock/interlock/services/gate/internal/metrics"
+	"github.com/interlock/interlock/services/gate/internal/notify"
 	"github.com/interlock/interlock/services/gate/internal/pipeline"
 	"github.com/interlock/interlock/services/gate/internal/policy"
 	"github.com/interlock/interlock/services/gate/internal/registry"
@@ -39,6 +40,7 @@ type Options struct {
 // Gate is a replica that has booted.
 type Gate struct {
 	handlers *api.Handlers
+	notifier *notify.Notifier
 }
 
 // Boot does all that can fail for a mistake in the settings or the policy.
@@ -84,15 +86,19 @@ func Boot(ctx context.Context, o Options) (_ *Gate, err error) {
 	if err := identity.Seed(ctx, parts.Store, first); err != nil {
 		return nil, err
 	}
+	notifier, err := notify.New(ctx, c, parts.Store, o.Log)
+	if err != nil {
+		return nil, err
+	}
 	parts.Accessor = accessor.New(parts.Floor, parts.Brake, parts.Policy, parts.Store, keys, c.Limits.AdapterTime, o.Log)
-	if err := parts.Metrics.Watch(gauges(parts)...); err != nil {
+	if err := parts.Metrics.Watch(append(gauges(parts), notifier.Gauges()...)...); err != nil {
 		return nil, err
 	}
 
 	started := audit.Event("gate.start", "system:gate", audit.Fields{"version": version.String(), "floor_up": parts.Floor.Up()})
 	started.PolicyRevision = parts.Policy.Bundle().Revision
 	parts.Store.Append(started).Wait(ctx)
-	return &Gate{&api.Handlers{Parts: parts, Kernel: pipeline.New(parts), Registry: registry.Registry{Store: parts.Store, Accessor: parts.Accessor}}}, nil
+	return &Gate{&api.Handlers{Parts: parts, Kernel: pipeline.New(parts), Registry: registry.Registry{Store: parts.Store, Accessor: parts.Accessor}}, notifier}, nil
 }
 
 // Adopt puts into service the adapters that run beside this replica, given by identity and address.
@@ -130,6 +136,7 @@ func (g *Gate) Serve(ctx context.Context, httpListener, grpcListener net.Listene
 	group.Go(func() error { h.Policy.Watch(ctx); return nil })
 	group.Go(func() error { g.announce(ctx); return nil })
 	group.Go(func() error { h.Kernel.Sweep(ctx); return nil })
+	group.Go(func() error { g.notifier.Run(ctx, h.Config.PublicURL); return nil })
 	return group.Wait()
 }
 

@@ -45,7 +45,7 @@ func (s *Store) CopyTo(ctx context.Context, to *Store, progress func(done, total
 
 // allTables lists all but the head, the writers, the replicas and the schema's versions.
 func allTables() []table {
-	return []table{evidenceTable, actionsTable, keysTable, spendingTable, controlTable, bundlesTable, logTable}
+	return []table{evidenceTable, actionsTable, keysTable, spendingTable, controlTable, bundlesTable, receiversTable, logTable}
 }
 
 func copyTable(ctx context.Context, from querier, to tx, t table, sent func(last []any)) error {

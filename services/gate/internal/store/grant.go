@@ -16,7 +16,7 @@ const gateRights = `
 	GRANT SELECT, INSERT, DELETE ON evidence, action_keys TO %[1]s;
 	GRANT SELECT, UPDATE (seq, hash, control_version) ON head TO %[1]s;
 	GRANT SELECT, INSERT, UPDATE ON actions, writers TO %[1]s;
-	GRANT SELECT, INSERT, UPDATE, DELETE ON control, spending, replicas TO %[1]s`
+	GRANT SELECT, INSERT, UPDATE, DELETE ON control, spending, replicas, receivers TO %[1]s`
 
 // Grant gives a database role the least rights with which a gate can run.
 func (s *Store) Grant(ctx context.Context, role string) error {

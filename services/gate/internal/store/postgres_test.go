@@ -160,6 +160,7 @@ func TestCopyTakesEveryTable(t *testing.T) {
 		must(t, source.Govern(t.Context(), func(*control.State) (control.Edit, error) {
 			return control.Edit{Record: record("policy", nil), Put: []proto.Message{&adminv1.Panic{}, &adminv1.PolicyFiles{Revision: "r"}}}, nil
 		}))
+		must(t, source.AddReceiver(t.Context(), "hook"))
 		var reports int
 		must(t, source.CopyTo(t.Context(), copied.open(), func(_, _ int64) { reports++ }))
 		if count, err := verify(t, copied.open()); err != nil || count != 4502 || reports != 3 {
