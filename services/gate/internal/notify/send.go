@@ -115,7 +115,7 @@ func explain(err error) string {
 // retryAfter reads seconds or a date.
 func retryAfter(header string, now time.Time) time.Duration {
 	if seconds, err := strconv.ParseUint(header, 10, 31); err == nil || errors.Is(err, strconv.ErrRange) {
-		return min(time.Duration(seconds)*time.Second, longestRetryAfter) //nolint:gosec // 31 bits
+		return min(time.Duration(seconds)*time.Second, longestRetryAfter)
 	}
 	if date, err := http.ParseTime(header); err == nil {
 		return min(max(date.Sub(now), 0), longestRetryAfter)

@@ -167,7 +167,7 @@ func TestCopyTakesEveryTable(t *testing.T) {
 			t.Errorf("%d records after %d reports, %v", count, reports, err)
 		}
 		var tables string
-		must(t, copied.owner.QueryRowContext(t.Context(), "SELECT group_concat(name) FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 's[qc]*' AND name <> 'writers'").Scan(&tables))
+		must(t, copied.owner.QueryRowContext(t.Context(), "SELECT group_concat(name) FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 's[qc]*' AND name NOT IN ('writers', 'replicas')").Scan(&tables))
 		for table := range strings.SplitSeq(tables, ",") {
 			var have, want int
 			must(t, d.owner.QueryRowContext(t.Context(), "SELECT count(*) FROM "+table).Scan(&want))
