@@ -36,6 +36,8 @@ type Options struct {
 	Address string
 	// Token may have white space around it, as in a file.
 	Token string
+	// Certificate signs an agent in if there is no Token.
+	Certificate *tls.Certificate
 	// Roots verify the gate's certificate. Nil means the system's.
 	Roots *x509.CertPool
 	// RetryFor is how long a call is sent again while the gate is away or busy. Zero means 30 seconds.
@@ -65,7 +67,13 @@ func New(options Options) (*Client, error) {
 		}
 		replicas, allPlain = append(replicas, resolver.Address{Addr: target, ServerName: target}), plain
 	}
-	transport := credentials.NewTLS(&tls.Config{RootCAs: options.Roots, MinVersion: tls.VersionTLS12})
+	secured, bearer := &tls.Config{RootCAs: options.Roots, MinVersion: tls.VersionTLS12}, "Bearer "+strings.TrimSpace(options.Token)
+	if options.Certificate != nil {
+		if secured.Certificates = []tls.Certificate{*options.Certificate}; strings.TrimSpace(options.Token) == "" {
+			bearer = ""
+		}
+	}
+	transport := credentials.NewTLS(secured)
 	if allPlain {
 		transport = insecure.NewCredentials()
 	}
@@ -76,7 +84,7 @@ func New(options Options) (*Client, error) {
 		grpc.WithResolvers(fixed),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 10 * time.Second}),
 		grpc.WithTransportCredentials(transport),
-		grpc.WithPerRPCCredentials(headers("Bearer "+strings.TrimSpace(options.Token))),
+		grpc.WithPerRPCCredentials(headers(bearer)),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxResponseBytes)))
 	if err != nil {
 		return nil, err
@@ -108,7 +116,10 @@ func (c *Client) Close() error { return c.conn.Close() }
 type headers string
 
 func (h headers) GetRequestMetadata(ctx context.Context, _ ...string) (map[string]string, error) {
-	all := propagation.MapCarrier{"authorization": string(h)}
+	all := propagation.MapCarrier{}
+	if h != "" {
+		all["authorization"] = string(h)
+	}
 	propagation.TraceContext{}.Inject(ctx, all)
 	return all, nil
 }

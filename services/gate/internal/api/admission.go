@@ -31,6 +31,9 @@ const (
 	congestedCalls = 128
 )
 
+// mostStrangers bounds the requests that are read before anyone knows who sent them.
+const mostStrangers = 16
+
 type lane struct{ calls, bytes, sheddingUntil, congestedUntil atomic.Int64 }
 
 // limit takes the time since the door opened.
@@ -43,9 +46,11 @@ func (l *lane) limit(most int, now time.Duration) int64 {
 
 // ticket is a call's place in its lane, which is nil for those that are never shed.
 type ticket struct {
-	who    identity.Principal
-	lane   *lane
-	issued time.Duration
+	who identity.Principal
+	// pending is set, and who is not, while the sign-in is unfinished.
+	pending *pending
+	lane    *lane
+	issued  time.Duration
 	// claim reports that the place is still held, and leaves it to the caller to give up.
 	claim func() bool
 }
@@ -60,13 +65,17 @@ func (d *Door) Admit(ctx context.Context, method string) (context.Context, error
 	if _, guarded := d.rights[method]; !guarded {
 		return ctx, nil
 	}
-	who, err := d.authenticate(ctx)
+	who, pending, err := d.authenticate(ctx, true)
 	if err != nil {
 		return nil, err
 	}
-	t := &ticket{who: who, lane: d.laneOf(who, method), issued: time.Since(d.opened)}
+	t := &ticket{who: who, pending: pending, lane: d.laneOf(who, method), issued: time.Since(d.opened)}
+	most := d.parts.Config.Limits.CallsInFlight
+	if pending != nil && !pending.verified {
+		t.lane, most = &d.strangers, mostStrangers
+	}
 	if t.lane != nil {
-		if t.lane.calls.Add(1) > t.lane.limit(d.parts.Config.Limits.CallsInFlight, t.issued) {
+		if t.lane.calls.Add(1) > t.lane.limit(most, t.issued) {
 			t.lane.calls.Add(-1)
 			t.lane.sheddingUntil.Store(int64(t.issued + congestedFor))
 			d.parts.Metrics.Shed()
@@ -77,10 +86,27 @@ func (d *Door) Admit(ctx context.Context, method string) (context.Context, error
 	return context.WithValue(ctx, ticketKey{}, t), nil
 }
 
-// Authenticate is for a request that may go on to make calls, each of which must still be admitted.
-func (d *Door) Authenticate(ctx context.Context) error {
-	_, err := d.authenticate(ctx)
-	return err
+// readmit finishes a pending sign-in, now that the call has a goroutine of its own.
+func (d *Door) readmit(ctx context.Context, method string) (context.Context, error) {
+	t := ctx.Value(ticketKey{}).(*ticket)
+	if t.pending == nil {
+		return ctx, nil
+	}
+	err := d.finish(ctx, t.pending)
+	if t.claim() {
+		t.lane.calls.Add(-1)
+	}
+	if err != nil {
+		return ctx, err
+	}
+	admitted, err := d.Admit(ctx, method)
+	if err != nil {
+		return ctx, err
+	}
+	if admitted.Value(ticketKey{}).(*ticket).pending != nil {
+		return ctx, status.Error(codes.Unavailable, "the sign-in changed while it was checked; try again")
+	}
+	return admitted, nil
 }
 
 // enter counts a request's bytes. One that is alone gets in whatever its size.

@@ -3,13 +3,12 @@ package api
 import (
 	"context"
 	"runtime/debug"
-	"strings"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/health/grpc_health_v1"
-	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/audit"
 	"github.com/interlock/interlock/services/gate/internal/identity"
 	"github.com/interlock/interlock/services/gate/internal/pipeline"
+	"github.com/interlock/interlock/services/gate/internal/trust"
 )
 
 // rightSelf marks a method that itself decides what its caller may see or do.
@@ -32,11 +32,15 @@ type Door struct {
 	inFlight [2][lanes]lane    // for agents, and for people
 	opened   time.Time
 	failures signInFailures
+
+	agents    *trust.Agents
+	enrolling singleflight.Group
+	strangers lane // calls that wait for an issuer's keys
 }
 
 // NewDoor reads each admin method's right from its definition.
-func NewDoor(parts pipeline.Parts) *Door {
-	d := &Door{parts: parts, rights: map[string]string{}, opened: time.Now()}
+func NewDoor(parts pipeline.Parts, agents *trust.Agents) *Door {
+	d := &Door{parts: parts, agents: agents, rights: map[string]string{}, opened: time.Now()}
 	for _, method := range gatev1.GateService_ServiceDesc.Methods {
 		d.rights["/"+gatev1.GateService_ServiceDesc.ServiceName+"/"+method.MethodName] = rightSelf
 	}
@@ -59,6 +63,9 @@ func (d *Door) Intercept(ctx context.Context, request any, info *grpc.UnaryServe
 			response, err = nil, status.Error(codes.Internal, "the gate went wrong; its log has the cause")
 		}
 	}()
+	if ctx, err = d.readmit(ctx, info.FullMethod); err != nil {
+		return nil, err
+	}
 	who := caller(ctx)
 	leave, err := d.enter(ctx.Value(ticketKey{}).(*ticket), int64(proto.Size(request.(proto.Message))))
 	if err != nil {
@@ -75,20 +82,6 @@ func (d *Door) Intercept(ctx context.Context, request any, info *grpc.UnaryServe
 		d.parts.Store.Append(record).Wait(ctx)
 	}
 	return response, err
-}
-
-func (d *Door) authenticate(ctx context.Context) (identity.Principal, error) {
-	message := `send "Authorization: Bearer TOKEN"`
-	if header := metadata.ValueFromIncomingContext(ctx, "authorization"); len(header) == 1 {
-		if scheme, secret, _ := strings.Cut(header[0], " "); strings.EqualFold(scheme, "Bearer") {
-			if who, ok := identity.Authenticate(d.parts.Store.Control(), strings.TrimSpace(secret)); ok {
-				return who, nil
-			}
-			message = "the token is unknown, expired or revoked"
-		}
-	}
-	d.failures.add(ctx, d.parts.Store)
-	return identity.Principal{}, status.Error(codes.Unauthenticated, message)
 }
 
 func (d *Door) authorize(who identity.Principal, method string) error {

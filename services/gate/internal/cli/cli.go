@@ -71,7 +71,9 @@ func (a *app) rootCommand() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVarP(&a.output, "output", "o", "text", "text, or json for the API's own form")
 	flags.StringVar(&a.address, "address", "", "the gate's URL (default $INTERLOCK_ADDRESS, or "+defaultAddress+")")
-	flags.StringVar(&a.tokenFile, "token-file", "", "a file that holds your token (default: the token in $INTERLOCK_TOKEN)")
+	flags.StringVar(&a.tokenFile, "token-file", "", "a file that holds your token (default: the token in $INTERLOCK_TOKEN, or the one from login)")
+	flags.StringVar(&a.certFile, "client-cert-file", "", "an agent's client certificate, in place of a token")
+	flags.StringVar(&a.keyFile, "client-key-file", "", "that certificate's key")
 	flags.StringVar(&a.caFile, "gate-ca-file", "", "the CA of the gate's certificate (default $INTERLOCK_CA_FILE, or the system's)")
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp)))
 
@@ -83,7 +85,7 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	section("Run a gate", a.initCommand(), a.upCommand(), a.connectCommand(), a.serveCommand(), a.policyCommand(), a.storeCommand())
-	section("Sign in", a.consoleCommand())
+	section("Sign in", a.loginCommand(), a.logoutCommand(), a.consoleCommand())
 	section("Use it", a.callCommand(), a.planCommand(), a.toolsCommand(), a.mcpCommand(), a.actionsCommand(), a.statusCommand())
 	section("Stay in control", a.approvalsCommand(), a.sessionCommand(), a.incidentCommand(), a.stopCommand(), a.rearmCommand(), a.panicCommand(), a.unlockCommand())
 	section("Govern it", a.auditCommand(), a.componentCommand(), a.principalCommand())

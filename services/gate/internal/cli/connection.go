@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"os"
@@ -22,6 +24,9 @@ const defaultAddress = "http://127.0.0.1:7400"
 // connection holds the flags that say how to reach the gate.
 type connection struct {
 	address, tokenFile, caFile string
+	certFile, keyFile          string
+	// forAgent keeps a person's saved sign-in from being used.
+	forAgent bool
 }
 
 func (c connection) gateAddress() string {
@@ -39,16 +44,33 @@ func (c connection) options() (o client.Options, err error) {
 		}
 		o.Token = withoutBOM(text)
 	}
+	if c.certFile != "" {
+		certificate, err := tls.LoadX509KeyPair(c.certFile, cmp.Or(c.keyFile, c.certFile))
+		if err != nil {
+			return o, err
+		}
+		o.Certificate = &certificate
+	} else if o.Token == "" && c.tokenFile == "" && !c.forAgent {
+		if o.Token, err = c.savedLogin(); err != nil {
+			return o, err
+		}
+	}
 	switch o.Token = strings.TrimSpace(o.Token); {
-	case o.Token == "":
-		return o, errors.New("there is no token: set INTERLOCK_TOKEN, or give --token-file")
+	case o.Token == "" && o.Certificate == nil:
+		return o, errors.New("there is no token: set INTERLOCK_TOKEN, or give --token-file; a person can also run interlock login")
 	case strings.ContainsFunc(o.Token, func(r rune) bool { return r <= ' ' || r > '~' }):
 		return o, errors.New("the token must be one word of ASCII text")
 	}
-	if file := cmp.Or(c.caFile, os.Getenv("INTERLOCK_CA_FILE")); file != "" {
-		o.Roots, err = mtls.LoadRoots(file)
-	}
+	o.Roots, err = c.roots()
 	return o, err
+}
+
+// roots is nil for the system's.
+func (c connection) roots() (*x509.CertPool, error) {
+	if file := cmp.Or(c.caFile, os.Getenv("INTERLOCK_CA_FILE")); file != "" {
+		return mtls.LoadRoots(file)
+	}
+	return nil, nil
 }
 
 func withoutBOM(text []byte) string { return strings.TrimPrefix(string(text), "\ufeff") }

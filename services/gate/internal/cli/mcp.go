@@ -34,6 +34,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		}
 		return err
 	})
+	command.PreRun = func(*cobra.Command, []string) { a.forAgent = true }
 	command.PersistentFlags().BoolVar(&propose, "propose", false, "also offer the tools that change things")
 	names := slices.Sorted(maps.Keys(mcpClients))
 	command.AddCommand(&cobra.Command{

@@ -37,6 +37,7 @@ type Config struct {
 	Store       Store        `yaml:"store"`
 	Audit       Audit        `yaml:"audit"`
 	Approvals   Approvals    `yaml:"approvals"`
+	SignIn      SignIn       `yaml:"sign_in"`
 	Limits      Limits       `yaml:"limits"`
 	FirstTokens []FirstToken `yaml:"first_tokens"`
 
@@ -122,6 +123,7 @@ func Default() *Config {
 		Store:      Store{Path: "interlock.db", Grace: 5 * time.Minute, BufferBytes: 32 << 20},
 		Audit:      Audit{SigningKey: "ca/audit.key"},
 		Approvals:  Approvals{Life: 5 * time.Minute, RequestLife: time.Hour},
+		SignIn:     SignIn{Life: 12 * time.Hour, Provider: Provider{NameClaim: "email", GroupsClaim: "groups"}},
 		Limits: Limits{
 			ArgumentBytes: 1 << 20,
 			ArgumentDepth: 64,
@@ -157,7 +159,7 @@ func Load(path string) (*Config, error) {
 	source.Resolve(&c.TLS.Cert, &c.TLS.Key, &c.AdapterTLS.CA, &c.AdapterTLS.Cert, &c.AdapterTLS.Key, &c.Policy.Folder, &c.Policy.PublicKey, &c.Policy.CredentialFile, &c.Policy.CAFile,
 		&c.Store.Path, &c.Store.URLFile, &c.Audit.SigningKey)
 
-	errs := checkPositive(reflect.ValueOf(*c), source)
+	errs := append(checkPositive(reflect.ValueOf(*c), source), c.loadSignIn()...)
 	check := func(ok bool, at settings.Value, format string, args ...any) {
 		if !ok {
 			errs = append(errs, at.Errorf(format, args...))

@@ -75,7 +75,9 @@ type Options struct {
 	// Database is a PostgreSQL URL.
 	Database string
 	// Shop adds a PostgreSQL database as the component shop.
-	Shop      bool
+	Shop bool
+	// Settings is more lines for interlock.yaml.
+	Settings  string
 	Configure func(*config.Config)
 }
 
@@ -108,7 +110,7 @@ func New(t *testing.T, options Options) *World {
 		w.write("database-url", options.Database+"\n")
 		settings += "store: {url_file: database-url}\n"
 	}
-	w.write(config.FileName, settings)
+	w.write(config.FileName, settings+options.Settings)
 	if options.Policy == "" {
 		options.Policy = Standing()
 	}

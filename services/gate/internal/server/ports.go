@@ -26,6 +26,9 @@ const drainTime = 10 * time.Second
 func (g *Gate) ports(door *api.Door, httpListener, grpcListener net.Listener) (transport.Ports, error) {
 	c := g.handlers.Config
 	tlsConfig, err := TLS(c, httpListener, grpcListener)
+	if tlsConfig != nil && g.agents.ClientCAs != nil {
+		tlsConfig.ClientAuth, tlsConfig.ClientCAs = tls.VerifyClientCertIfGiven, g.agents.ClientCAs
+	}
 	ports := transport.Ports{
 		HTTP: httpListener, GRPC: grpcListener, TLS: tlsConfig,
 		Services: []transport.Service{
@@ -41,9 +44,10 @@ func (g *Gate) ports(door *api.Door, httpListener, grpcListener net.Listener) (t
 		Pages:           map[string]http.Handler{"GET /metrics": g.handlers.Metrics.Handler},
 		Drain:           drainTime,
 	}
-	maps.Copy(ports.Pages, signin.Routes(c, g.handlers.Store, g.handlers.Log))
+	maps.Copy(ports.Pages, signin.Routes(signin.Parts{Config: c, Store: g.handlers.Store, Log: g.handlers.Log, Provider: g.provider, Failed: door.Failed}))
 	for path, propose := range map[string]bool{"/mcp": false, "/mcp/propose": true} {
-		ports.Pages[path] = mcpserver.HTTP{Authenticate: door.Authenticate, MaxRequestBytes: ports.MaxRequestBytes, BehindProxy: c.TLS.EndedByProxy}.
+		ports.Pages["GET "+signin.ResourcePath+path] = signin.Resource(c, path)
+		ports.Pages[path] = mcpserver.HTTP{Authenticate: door.Authenticate, Metadata: c.PublicURL + signin.ResourcePath + path, MaxRequestBytes: ports.MaxRequestBytes, BehindProxy: c.TLS.EndedByProxy}.
 			Handler(mcpserver.New(gatev1.NewGateServiceClient(ports.Local()), propose))
 	}
 	return ports, err

@@ -25,6 +25,8 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/pipeline"
 	"github.com/interlock/interlock/services/gate/internal/policy"
 	"github.com/interlock/interlock/services/gate/internal/registry"
+	"github.com/interlock/interlock/services/gate/internal/signin"
+	"github.com/interlock/interlock/services/gate/internal/trust"
 )
 
 // Options are a replica's inputs. Of its environment it reads only the OTEL_* variables.
@@ -41,6 +43,8 @@ type Options struct {
 type Gate struct {
 	handlers *api.Handlers
 	notifier *notify.Notifier
+	agents   *trust.Agents
+	provider *signin.Provider
 }
 
 // Boot does all that can fail for a mistake in the settings or the policy.
@@ -53,6 +57,14 @@ func Boot(ctx context.Context, o Options) (_ *Gate, err error) {
 	keys, err := c.AdapterTLS.Load()
 	if err != nil {
 		return nil, c.Source.At("adapter_tls").Errorf("%w", err)
+	}
+	agents, err := trust.NewAgents(c, o.Log)
+	if err != nil {
+		return nil, err
+	}
+	provider, err := signin.NewProvider(c, o.Log)
+	if err != nil {
+		return nil, err
 	}
 	if parts.Metrics, err = metrics.New(ctx); err != nil {
 		return nil, err
@@ -98,7 +110,7 @@ func Boot(ctx context.Context, o Options) (_ *Gate, err error) {
 	started := audit.Event("gate.start", "system:gate", audit.Fields{"version": version.String(), "floor_up": parts.Floor.Up()})
 	started.PolicyRevision = parts.Policy.Bundle().Revision
 	parts.Store.Append(started).Wait(ctx)
-	return &Gate{&api.Handlers{Parts: parts, Kernel: pipeline.New(parts), Registry: registry.Registry{Store: parts.Store, Accessor: parts.Accessor}}, notifier}, nil
+	return &Gate{notifier: notifier, agents: agents, provider: provider, handlers: &api.Handlers{Parts: parts, Kernel: pipeline.New(parts), Registry: registry.Registry{Store: parts.Store, Accessor: parts.Accessor}}}, nil
 }
 
 // Adopt puts into service the adapters that run beside this replica, given by identity and address.
@@ -123,7 +135,7 @@ func (g *Gate) Serve(ctx context.Context, httpListener, grpcListener net.Listene
 	if h.Config.PublicURL == "" {
 		h.Config.PublicURL = map[bool]string{true: "https://", false: "http://"}[h.Config.TLS.Cert != ""] + httpListener.Addr().String()
 	}
-	door := api.NewDoor(h.Parts)
+	door := api.NewDoor(h.Parts, g.agents)
 	defer door.Close()
 	ports, err := g.ports(door, httpListener, grpcListener)
 	if err != nil {

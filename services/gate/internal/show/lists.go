@@ -121,11 +121,17 @@ func (p Printer) Principals(principals []*adminv1.Principal) {
 	for _, principal := range principals {
 		groups := cmp.Or(strings.Join(principal.GetGroups(), ", "), "-")
 		for _, token := range principal.GetTokens() {
-			rows = append(rows, []string{principal.GetName(), groups, token.GetId(), Time(token.GetExpires())})
+			own := groups
+			if token.GetSource() != "" {
+				own = cmp.Or(strings.Join(token.GetGroups(), ", "), "-")
+			}
+			rows = append(rows, []string{principal.GetName(), own, token.GetId(), Time(token.GetExpires()), cmp.Or(token.GetSource(), "admin")})
 		}
-		if len(principal.GetTokens()) == 0 {
-			rows = append(rows, []string{principal.GetName(), groups, "-", "-"})
+		if principal.GetBarred() {
+			rows = append(rows, []string{principal.GetName(), groups, "-", "-", "barred"})
+		} else if len(principal.GetTokens()) == 0 {
+			rows = append(rows, []string{principal.GetName(), groups, "-", "-", "-"})
 		}
 	}
-	p.Table("principals", []string{"PRINCIPAL", "GROUPS", "TOKEN", "EXPIRES"}, rows)
+	p.Table("principals", []string{"PRINCIPAL", "GROUPS", "TOKEN", "EXPIRES", "SOURCE"}, rows)
 }

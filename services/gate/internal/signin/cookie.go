@@ -27,7 +27,7 @@ func cookieValue(r *http.Request, name string) string {
 	return ""
 }
 
-func (s *service) secure() bool { return strings.HasPrefix(s.config.PublicURL, "https:") }
+func (s *service) secure() bool { return strings.HasPrefix(s.Config.PublicURL, "https:") }
 
 func (s *service) cookieName(name string) string {
 	if s.secure() {

@@ -1,32 +1,34 @@
 package signin
 
 import (
-	"errors"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/interlock/interlock/services/gate/internal/identity"
 )
 
 // showLink changes nothing, since chat programs and mail scanners fetch links.
 func (s *service) showLink(w http.ResponseWriter, r *http.Request) {
-	redirect(w, r, "/welcome?code="+url.QueryEscape(r.URL.Query().Get("code")))
+	redirect(w, "/welcome?code="+url.QueryEscape(r.URL.Query().Get("code")))
 }
 
 func (s *service) useLink(w http.ResponseWriter, r *http.Request) {
 	ctx, code := r.Context(), r.PostFormValue("code")
 	// A stranger's guess must not get as far as the store's lock.
-	if !identity.LinkWaits(s.store.Control(), code) && s.store.Refresh(ctx) == nil && !identity.LinkWaits(s.store.Control(), code) {
-		s.fail(w, r, problemExpired, identity.ErrLinkGone)
+	if !identity.LinkWaits(s.Store.Control(), code) {
+		if err := s.Store.Refresh(ctx); err != nil {
+			s.fail(w, r, err)
+			return
+		}
+		if !identity.LinkWaits(s.Store.Control(), code) {
+			s.fail(w, r, identity.ErrLinkGone)
+			return
+		}
+	}
+	issued, err := identity.UseLink(ctx, s.Store, code, s.Config.SignIn.Life)
+	if err != nil {
+		s.fail(w, r, err)
 		return
 	}
-	switch issued, err := identity.UseLink(ctx, s.store, code, 12*time.Hour); {
-	case errors.Is(err, identity.ErrLinkGone):
-		s.fail(w, r, problemExpired, err)
-	case err != nil:
-		s.fail(w, r, problemProvider, err)
-	default:
-		s.welcome(w, r, issued, "/")
-	}
+	s.welcome(w, issued, "/")
 }

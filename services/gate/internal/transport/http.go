@@ -13,6 +13,7 @@ import (
 	"connectrpc.com/connect/v2/connectproto"
 	"connectrpc.com/grpcreflect/v2"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
@@ -59,7 +60,7 @@ func (p Ports) httpServer() (*http.Server, error) {
 	protocols.SetHTTP1(true)
 	protocols.SetHTTP2(true)
 	protocols.SetUnencryptedHTTP2(true)
-	return &http.Server{Handler: mux, Protocols: protocols, TLSConfig: p.TLS.Clone(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}, nil
+	return &http.Server{Handler: withCertificate(mux), Protocols: protocols, TLSConfig: p.TLS.Clone(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}, nil
 }
 
 // bridge runs gRPC's generated handler, and so the same interceptor, for a Connect call.
@@ -85,6 +86,18 @@ func (p Ports) call(ctx context.Context, service Service, method grpc.MethodDesc
 	return method.Handler(service.Implementation, ctx, receive, p.Intercept)
 }
 
+type certificateKey struct{}
+
+// withCertificate keeps a verified client certificate for [Incoming].
+func withCertificate(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.TLS != nil && len(r.TLS.VerifiedChains) > 0 {
+			r = r.WithContext(context.WithValue(r.Context(), certificateKey{}, credentials.TLSInfo{State: *r.TLS}))
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
 // Incoming puts what the door needs of an HTTP request where gRPC would.
 func Incoming(ctx context.Context, header interface{ Values(string) []string }, from string) context.Context {
 	headers := metadata.MD{}
@@ -92,7 +105,8 @@ func Incoming(ctx context.Context, header interface{ Values(string) []string }, 
 		headers[name] = header.Values(name)
 	}
 	if address, err := netip.ParseAddrPort(from); err == nil {
-		ctx = peer.NewContext(ctx, &peer.Peer{Addr: net.TCPAddrFromAddrPort(address)})
+		secured, _ := ctx.Value(certificateKey{}).(credentials.AuthInfo)
+		ctx = peer.NewContext(ctx, &peer.Peer{Addr: net.TCPAddrFromAddrPort(address), AuthInfo: secured})
 	}
 	return metadata.NewIncomingContext(ctx, headers)
 }
