@@ -50,23 +50,22 @@ func Captain(state *control.State, grants *policy.Grants, incident *adminv1.Inci
 	return incident.GetCaptain()
 }
 
-// qualified says why a person can't hold an incident's seat.
+// qualified says why a person can't hold an incident's seat. Each sign-in has its own groups, and any will do.
 func qualified(state *control.State, grants *policy.Grants, incident *adminv1.Incident, name string) error {
+	zones := incident.GetZones()
+	if len(zones) == 0 {
+		zones = grants.MutableZones()
+	}
+	lacking := -1
 	for _, token := range state.Principals[name].GetTokens() {
-		person, live := identity.Current(state, name, token.GetId())
-		if !live || !person.Human() {
-			continue
-		}
-		zones := incident.GetZones()
-		if len(zones) == 0 {
-			zones = grants.MutableZones()
-		}
-		for _, zone := range zones {
-			if !grants.MayCaptain(person, zone) {
-				return fmt.Errorf(`%s needs a role with the captain right and the namespace "*" in zone %s`, name, zone)
+		if person, live := identity.Current(state, name, token.GetId()); live && person.Human() {
+			if lacking = slices.IndexFunc(zones, func(zone string) bool { return !grants.MayCaptain(person, zone) }); lacking < 0 {
+				return nil
 			}
 		}
-		return nil
+	}
+	if lacking >= 0 {
+		return fmt.Errorf(`%s needs a role with the captain right and the namespace "*" in zone %s`, name, zones[lacking])
 	}
 	return fmt.Errorf("%s is not a person who can sign in", audit.Name(name))
 }
