@@ -20,7 +20,7 @@ import (
 // The one client that a provider knows.
 const (
 	OIDCClient = "interlock"
-	oidcSecret = "the client/secret" //nolint:gosec // a test's
+	oidcSecret = "the client/secret"
 )
 
 // Provider is an OIDC provider on loopback, with the authorization code flow (PKCE is

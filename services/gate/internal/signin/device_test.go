@@ -60,7 +60,7 @@ func TestLoginKeepsAPrivateTokenForOneGate(t *testing.T) {
 	want(t, "the mode", info.Mode().String(), "-rw-------")
 	token, err := os.ReadFile(files[0])
 	w.Must(err)
-	w.Must(os.Chmod(files[0], 0o644)) //nolint:gosec // the mistake under test
+	w.Must(os.Chmod(files[0], 0o644))
 	w.Contains(run(w.URL, "status"), "others can read")
 
 	w.Contains(run(w.URL, "logout"), "Signed out")

@@ -14,8 +14,7 @@ import (
 )
 
 func newLink(c *Caller) (link string, form url.Values) {
-	words := strings.Fields(c.Do("console"))
-	for _, word := range words {
+	for word := range strings.FieldsSeq(c.Do("console")) {
 		if _, code, found := strings.Cut(word, "?code="); found {
 			return word, url.Values{"code": {code}}
 		}

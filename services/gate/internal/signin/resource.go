@@ -6,7 +6,7 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/config"
 )
 
-// ResourcePath, followed by a resource's path, is where its metadata is.
+// ResourcePath is where metadata is: a resource's own path follows it.
 const ResourcePath = "/.well-known/oauth-protected-resource"
 
 // Resource tells an OAuth client where to get a token for a path (RFC 9728).

@@ -224,7 +224,7 @@ func TestMCPPointsToItsResourceMetadata(t *testing.T) {
 		answer, header := post(w, http.DefaultClient, w.URL+path, "", listTools)
 		address := w.URL + "/.well-known/oauth-protected-resource" + path
 		w.Contains(answer+header.Get("WWW-Authenticate"), "401", `Bearer resource_metadata="`+address+`"`)
-		response, err := http.Get(address) //nolint:gosec // the test's gate
+		response, err := http.Get(address)
 		w.Must(err)
 		text, err := io.ReadAll(response.Body)
 		w.Must(err)
