@@ -125,9 +125,14 @@ func TestBadJWTIsRefused(t *testing.T) {
 	} {
 		refused(w, w.Replica, c[0], c[1])
 	}
-	brief := job(p, map[string]any{"exp": time.Now().Unix() + 3})
+}
+
+func TestCachedJWTExpires(t *testing.T) {
+	t.Parallel()
+	w, p := withIssuer(t)
+	brief := job(p, map[string]any{"exp": time.Now().Unix() + 4})
 	w.WithToken(brief).Send(Read()).Is("OK")
-	time.Sleep(3 * time.Second)
+	time.Sleep(4 * time.Second)
 	refused(w, w.Replica, brief, "expired") // though it was cached, and its agent is still enrolled
 }
 
