@@ -39,7 +39,8 @@ mutations:
 func ship(t *testing.T, install *harness.Install, checkout string) []byte {
 	commands := codeIn(t, "docs/review.md", "sh")
 	if _, err := os.Stat(install.Path("policy.key")); err == nil {
-		commands = commands[strings.Index(commands, "interlock"):]
+		_, rest, _ := strings.Cut(commands, "interlock")
+		commands = "interlock" + rest
 	}
 	path := strings.Join([]string{harness.Bin(), strings.TrimSuffix(testbed.Program(t, "opa"), "/opa"), os.Getenv("PATH")}, ":")
 	shell := harness.Command([]string{"PATH=" + path}, "sh", "-ec", strings.Replace(commands, "build policy", "build "+checkout, 1))

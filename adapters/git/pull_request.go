@@ -33,7 +33,7 @@ type pullResult struct {
 	URL    string `json:"url"`
 }
 
-func (c *component) checkForge(call kit.Call) error {
+func (c *component) checkForge() error {
 	if c.forge == nil {
 		return kit.Rejectedf("this component has no pull requests; for a repository on GitHub or Gitea, an operator can set options.forge")
 	}
@@ -53,7 +53,7 @@ func (c *component) checkPull(call kit.Call, args *gitv1.OpenPullRequest) error 
 	case !call.ReadScope.Match(base):
 		return kit.OutOfScopef("base: %q is not a branch that you may read", base)
 	}
-	if err := c.checkForge(call); err != nil {
+	if err := c.checkForge(); err != nil {
 		return err
 	}
 	return checkPullText(call, args)
@@ -196,7 +196,7 @@ func (c *component) observePull(ctx context.Context, call kit.Call, args *gitv1.
 	if err := trail.DecodeBefore(before); err != nil {
 		return nil, fmt.Errorf("the state before the change can't be read: %w", err)
 	}
-	if err := c.checkForge(call); err != nil {
+	if err := c.checkForge(); err != nil {
 		return nil, err
 	}
 	pull, err := c.forge.FindRecent(ctx, call, args.GetHead(), args.GetBase(), func(pull forge.Pull) bool {

@@ -54,9 +54,9 @@ func (r *surroundings) facts(ctx context.Context, s *step) *kubernetesv1.ObjectF
 	f.NewSecrets = without(referenced(s.result, "Secret"), referenced(s.live, "Secret"))
 	f.NewServiceAccounts = newAccounts(s)
 	const mostNamed = 100
-	if all := f.GetTakesWithIt(); len(all) > mostNamed {
-		slices.SortStableFunc(all, func(a, b string) int { return cmp.Compare(weight(b), weight(a)) })
-		f.TakesWithIt = append(all[:mostNamed], fmt.Sprintf("and %d more", len(all)-mostNamed))
+	if count := len(f.GetTakesWithIt()); count > mostNamed {
+		slices.SortStableFunc(f.GetTakesWithIt(), func(a, b string) int { return cmp.Compare(weight(b), weight(a)) })
+		f.TakesWithIt = append(f.TakesWithIt[:mostNamed], fmt.Sprintf("and %d more", count-mostNamed))
 	}
 	return f
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -127,7 +128,7 @@ func (a adapter) resolve(tool, args string) *adapterv1.ResolveResponse {
 func (a adapter) refuses(tool, args, kind, text string) string {
 	a.t.Helper()
 	failure := a.served.Preview(a.call(tool, args)).GetFailure()
-	if strings.Contains("k8s_get k8s_list k8s_logs k8s_events", tool) {
+	if slices.Contains([]string{"k8s_get", "k8s_list", "k8s_logs", "k8s_events"}, tool) {
 		failure = a.served.Read(a.call(tool, args)).GetFailure()
 	}
 	if !strings.HasSuffix(failure.GetKind().String(), kind) || !strings.Contains(failure.GetMessage(), text) {

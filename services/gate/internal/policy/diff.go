@@ -88,13 +88,13 @@ func (b *Budget) String() string {
 	if b == nil {
 		return ""
 	}
-	text := fmt.Sprintf("%s in %s:", strings.Join(b.subjects, " "), b.Window)
+	words := []string{fmt.Sprintf("%s in %s:", strings.Join(b.subjects, " "), b.Window)}
 	for i, name := range []string{"mutations", "targets", "bytes_read", "calls_per_minute"} {
 		if limit := b.limits()[i]; limit != Unlimited {
-			text += fmt.Sprint(" ", name, "=", limit)
+			words = append(words, fmt.Sprint(name, "=", limit))
 		}
 	}
-	return text
+	return strings.Join(words, " ")
 }
 
 func (b *Budget) within(old *Budget) bool {

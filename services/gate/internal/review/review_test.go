@@ -31,7 +31,7 @@ func folder(t testing.TB, data string, files ...string) string {
 }
 
 // run wants an exit code and some phrases, with any run of spaces taken for one.
-func run(t testing.TB, code int, args []string, phrases ...string) string {
+func run(t testing.TB, code int, args []string, phrases ...string) {
 	t.Helper()
 	var out strings.Builder
 	got := cli.Run(t.Context(), append([]string{"policy"}, args...), nil, &out, &out)
@@ -45,7 +45,6 @@ func run(t testing.TB, code int, args []string, phrases ...string) string {
 	if got != code {
 		t.Errorf("%v: want exit code %d, got %d:\n%s", args, code, got, out.String())
 	}
-	return out.String()
 }
 
 const sizeRule = `# METADATA
