@@ -143,7 +143,7 @@ func TestTheAuditPagesProgramVerifiesAnExport(t *testing.T) {
 
 func TestTheReadmeShowsWhatTheDemoPrints(t *testing.T) {
 	t.Parallel()
-	varying := regexp.MustCompile(`\b([0-9a-f]{64}|[0-9a-f]{40}|1[0-9a-z]{20}|[0-9-]{10}T[0-9:]{8}Z)\b|(stop|rearm) [0-9a-z]{8}\b`)
+	varying := regexp.MustCompile(`\b([0-9a-f]{64}|[0-9a-f]{40}|1[0-9a-z]{20}|[0-9-]{10}T[0-9:]{8}Z)\b|127.0.0.1:\d+|(stop|rearm) [0-9a-z]{8}\b`)
 	steady := func(text string) string { return strings.TrimSpace(varying.ReplaceAllString(text, "")) }
 	printed := harness.Run(t, makeCommand(t, "--silent", "demo")).Text()
 	if steady(printed) != steady(codeIn(t, "README.md", "text")) {

@@ -27,7 +27,9 @@ const (
 )
 
 type StatusRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Leave out components and replicas, and so ask no adapter.
+	Brief         bool `protobuf:"varint,1,opt,name=brief,proto3" json:"brief,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -62,6 +64,13 @@ func (*StatusRequest) Descriptor() ([]byte, []int) {
 	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{0}
 }
 
+func (x *StatusRequest) GetBrief() bool {
+	if x != nil {
+		return x.Brief
+	}
+	return false
+}
+
 type StatusResponse struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Version string                 `protobuf:"bytes,1,opt,name=version,proto3" json:"version,omitempty"`
@@ -84,7 +93,9 @@ type StatusResponse struct {
 	// Set where the caller's token is a session's.
 	Session *Session `protobuf:"bytes,11,opt,name=session,proto3" json:"session,omitempty"`
 	// For people: those that were heard from in the last 15 seconds.
-	Replicas      []*Replica `protobuf:"bytes,12,rep,name=replicas,proto3" json:"replicas,omitempty"`
+	Replicas []*Replica `protobuf:"bytes,12,rep,name=replicas,proto3" json:"replicas,omitempty"`
+	// Those that the caller holds anywhere.
+	Rights        []string `protobuf:"bytes,13,rep,name=rights,proto3" json:"rights,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -199,6 +210,13 @@ func (x *StatusResponse) GetSession() *Session {
 func (x *StatusResponse) GetReplicas() []*Replica {
 	if x != nil {
 		return x.Replicas
+	}
+	return nil
+}
+
+func (x *StatusResponse) GetRights() []string {
+	if x != nil {
+		return x.Rights
 	}
 	return nil
 }
@@ -994,8 +1012,10 @@ type ListAuditRequest struct {
 	PastSeq     int64 `protobuf:"varint,2,opt,name=past_seq,json=pastSeq,proto3" json:"past_seq,omitempty"`
 	NewestFirst bool  `protobuf:"varint,3,opt,name=newest_first,json=newestFirst,proto3" json:"newest_first,omitempty"`
 	// Left out: 50. At most 10000. A page also ends at about 4 MiB.
-	Limit         uint32 `protobuf:"varint,4,opt,name=limit,proto3" json:"limit,omitempty"`
-	WithEvidence  bool   `protobuf:"varint,5,opt,name=with_evidence,json=withEvidence,proto3" json:"with_evidence,omitempty"`
+	Limit        uint32 `protobuf:"varint,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	WithEvidence bool   `protobuf:"varint,5,opt,name=with_evidence,json=withEvidence,proto3" json:"with_evidence,omitempty"`
+	// With newest_first: look at no more than this many records, matching or not.
+	MostSearched  uint32 `protobuf:"varint,6,opt,name=most_searched,json=mostSearched,proto3" json:"most_searched,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1065,6 +1085,13 @@ func (x *ListAuditRequest) GetWithEvidence() bool {
 	return false
 }
 
+func (x *ListAuditRequest) GetMostSearched() uint32 {
+	if x != nil {
+		return x.MostSearched
+	}
+	return 0
+}
+
 type ListAuditResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty at the end of the log.
@@ -1128,6 +1155,164 @@ func (x *ListAuditResponse) GetArchived() *Head {
 	return nil
 }
 
+type CountDecisionsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CountDecisionsRequest) Reset() {
+	*x = CountDecisionsRequest{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CountDecisionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CountDecisionsRequest) ProtoMessage() {}
+
+func (x *CountDecisionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CountDecisionsRequest.ProtoReflect.Descriptor instead.
+func (*CountDecisionsRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{19}
+}
+
+// Of the last day, as far as the latest 20,000 records reach.
+type CountDecisionsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Counts        []*DecisionCount       `protobuf:"bytes,1,rep,name=counts,proto3" json:"counts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CountDecisionsResponse) Reset() {
+	*x = CountDecisionsResponse{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CountDecisionsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CountDecisionsResponse) ProtoMessage() {}
+
+func (x *CountDecisionsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CountDecisionsResponse.ProtoReflect.Descriptor instead.
+func (*CountDecisionsResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *CountDecisionsResponse) GetCounts() []*DecisionCount {
+	if x != nil {
+		return x.Counts
+	}
+	return nil
+}
+
+type DecisionCount struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Minute *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=minute,proto3" json:"minute,omitempty"`
+	// These three are as in a record.
+	Kind          string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
+	Outcome       string `protobuf:"bytes,3,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	Code          string `protobuf:"bytes,4,opt,name=code,proto3" json:"code,omitempty"`
+	Count         int64  `protobuf:"varint,5,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DecisionCount) Reset() {
+	*x = DecisionCount{}
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DecisionCount) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DecisionCount) ProtoMessage() {}
+
+func (x *DecisionCount) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DecisionCount.ProtoReflect.Descriptor instead.
+func (*DecisionCount) Descriptor() ([]byte, []int) {
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *DecisionCount) GetMinute() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Minute
+	}
+	return nil
+}
+
+func (x *DecisionCount) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *DecisionCount) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
+func (x *DecisionCount) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *DecisionCount) GetCount() int64 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
 type SignCheckpointRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ActionId      string                 `protobuf:"bytes,1,opt,name=action_id,json=actionId,proto3" json:"action_id,omitempty"`
@@ -1137,7 +1322,7 @@ type SignCheckpointRequest struct {
 
 func (x *SignCheckpointRequest) Reset() {
 	*x = SignCheckpointRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[19]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1149,7 +1334,7 @@ func (x *SignCheckpointRequest) String() string {
 func (*SignCheckpointRequest) ProtoMessage() {}
 
 func (x *SignCheckpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[19]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1162,7 +1347,7 @@ func (x *SignCheckpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SignCheckpointRequest.ProtoReflect.Descriptor instead.
 func (*SignCheckpointRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{19}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *SignCheckpointRequest) GetActionId() string {
@@ -1182,7 +1367,7 @@ type SignCheckpointResponse struct {
 
 func (x *SignCheckpointResponse) Reset() {
 	*x = SignCheckpointResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[20]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1194,7 +1379,7 @@ func (x *SignCheckpointResponse) String() string {
 func (*SignCheckpointResponse) ProtoMessage() {}
 
 func (x *SignCheckpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[20]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1207,7 +1392,7 @@ func (x *SignCheckpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SignCheckpointResponse.ProtoReflect.Descriptor instead.
 func (*SignCheckpointResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{20}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *SignCheckpointResponse) GetCheckpoint() *Checkpoint {
@@ -1239,7 +1424,7 @@ type PurgeRequest struct {
 
 func (x *PurgeRequest) Reset() {
 	*x = PurgeRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[21]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1251,7 +1436,7 @@ func (x *PurgeRequest) String() string {
 func (*PurgeRequest) ProtoMessage() {}
 
 func (x *PurgeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[21]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1264,7 +1449,7 @@ func (x *PurgeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PurgeRequest.ProtoReflect.Descriptor instead.
 func (*PurgeRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{21}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *PurgeRequest) GetScope() isPurgeRequest_Scope {
@@ -1343,7 +1528,7 @@ type PurgeResponse struct {
 
 func (x *PurgeResponse) Reset() {
 	*x = PurgeResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[22]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1355,7 +1540,7 @@ func (x *PurgeResponse) String() string {
 func (*PurgeResponse) ProtoMessage() {}
 
 func (x *PurgeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[22]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1368,7 +1553,7 @@ func (x *PurgeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PurgeResponse.ProtoReflect.Descriptor instead.
 func (*PurgeResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{22}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *PurgeResponse) GetCursor() *PurgeCursor {
@@ -1403,7 +1588,7 @@ type RegisterComponentRequest struct {
 
 func (x *RegisterComponentRequest) Reset() {
 	*x = RegisterComponentRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[23]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1415,7 +1600,7 @@ func (x *RegisterComponentRequest) String() string {
 func (*RegisterComponentRequest) ProtoMessage() {}
 
 func (x *RegisterComponentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[23]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1428,7 +1613,7 @@ func (x *RegisterComponentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterComponentRequest.ProtoReflect.Descriptor instead.
 func (*RegisterComponentRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{23}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *RegisterComponentRequest) GetName() string {
@@ -1454,7 +1639,7 @@ type RegisterComponentResponse struct {
 
 func (x *RegisterComponentResponse) Reset() {
 	*x = RegisterComponentResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[24]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1466,7 +1651,7 @@ func (x *RegisterComponentResponse) String() string {
 func (*RegisterComponentResponse) ProtoMessage() {}
 
 func (x *RegisterComponentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[24]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1479,7 +1664,7 @@ func (x *RegisterComponentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterComponentResponse.ProtoReflect.Descriptor instead.
 func (*RegisterComponentResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{24}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *RegisterComponentResponse) GetComponent() *Component {
@@ -1498,7 +1683,7 @@ type PromoteComponentRequest struct {
 
 func (x *PromoteComponentRequest) Reset() {
 	*x = PromoteComponentRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[25]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1510,7 +1695,7 @@ func (x *PromoteComponentRequest) String() string {
 func (*PromoteComponentRequest) ProtoMessage() {}
 
 func (x *PromoteComponentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[25]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1523,7 +1708,7 @@ func (x *PromoteComponentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PromoteComponentRequest.ProtoReflect.Descriptor instead.
 func (*PromoteComponentRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{25}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *PromoteComponentRequest) GetName() string {
@@ -1542,7 +1727,7 @@ type PromoteComponentResponse struct {
 
 func (x *PromoteComponentResponse) Reset() {
 	*x = PromoteComponentResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[26]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1554,7 +1739,7 @@ func (x *PromoteComponentResponse) String() string {
 func (*PromoteComponentResponse) ProtoMessage() {}
 
 func (x *PromoteComponentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[26]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1567,7 +1752,7 @@ func (x *PromoteComponentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PromoteComponentResponse.ProtoReflect.Descriptor instead.
 func (*PromoteComponentResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{26}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *PromoteComponentResponse) GetComponent() *Component {
@@ -1586,7 +1771,7 @@ type DemoteComponentRequest struct {
 
 func (x *DemoteComponentRequest) Reset() {
 	*x = DemoteComponentRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[27]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1598,7 +1783,7 @@ func (x *DemoteComponentRequest) String() string {
 func (*DemoteComponentRequest) ProtoMessage() {}
 
 func (x *DemoteComponentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[27]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1611,7 +1796,7 @@ func (x *DemoteComponentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DemoteComponentRequest.ProtoReflect.Descriptor instead.
 func (*DemoteComponentRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{27}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *DemoteComponentRequest) GetName() string {
@@ -1630,7 +1815,7 @@ type DemoteComponentResponse struct {
 
 func (x *DemoteComponentResponse) Reset() {
 	*x = DemoteComponentResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[28]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1642,7 +1827,7 @@ func (x *DemoteComponentResponse) String() string {
 func (*DemoteComponentResponse) ProtoMessage() {}
 
 func (x *DemoteComponentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[28]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1655,7 +1840,7 @@ func (x *DemoteComponentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DemoteComponentResponse.ProtoReflect.Descriptor instead.
 func (*DemoteComponentResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{28}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *DemoteComponentResponse) GetComponent() *Component {
@@ -1674,7 +1859,7 @@ type RemoveComponentRequest struct {
 
 func (x *RemoveComponentRequest) Reset() {
 	*x = RemoveComponentRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[29]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1686,7 +1871,7 @@ func (x *RemoveComponentRequest) String() string {
 func (*RemoveComponentRequest) ProtoMessage() {}
 
 func (x *RemoveComponentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[29]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1699,7 +1884,7 @@ func (x *RemoveComponentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveComponentRequest.ProtoReflect.Descriptor instead.
 func (*RemoveComponentRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{29}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *RemoveComponentRequest) GetName() string {
@@ -1717,7 +1902,7 @@ type RemoveComponentResponse struct {
 
 func (x *RemoveComponentResponse) Reset() {
 	*x = RemoveComponentResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[30]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1729,7 +1914,7 @@ func (x *RemoveComponentResponse) String() string {
 func (*RemoveComponentResponse) ProtoMessage() {}
 
 func (x *RemoveComponentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[30]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1742,7 +1927,7 @@ func (x *RemoveComponentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveComponentResponse.ProtoReflect.Descriptor instead.
 func (*RemoveComponentResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{30}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{33}
 }
 
 type ListComponentsRequest struct {
@@ -1753,7 +1938,7 @@ type ListComponentsRequest struct {
 
 func (x *ListComponentsRequest) Reset() {
 	*x = ListComponentsRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[31]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1765,7 +1950,7 @@ func (x *ListComponentsRequest) String() string {
 func (*ListComponentsRequest) ProtoMessage() {}
 
 func (x *ListComponentsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[31]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1778,7 +1963,7 @@ func (x *ListComponentsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListComponentsRequest.ProtoReflect.Descriptor instead.
 func (*ListComponentsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{31}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{34}
 }
 
 type ListComponentsResponse struct {
@@ -1790,7 +1975,7 @@ type ListComponentsResponse struct {
 
 func (x *ListComponentsResponse) Reset() {
 	*x = ListComponentsResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[32]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1802,7 +1987,7 @@ func (x *ListComponentsResponse) String() string {
 func (*ListComponentsResponse) ProtoMessage() {}
 
 func (x *ListComponentsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[32]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1815,7 +2000,7 @@ func (x *ListComponentsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListComponentsResponse.ProtoReflect.Descriptor instead.
 func (*ListComponentsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{32}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ListComponentsResponse) GetComponents() []*ComponentStatus {
@@ -1839,7 +2024,7 @@ type IssueTokenRequest struct {
 
 func (x *IssueTokenRequest) Reset() {
 	*x = IssueTokenRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[33]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1851,7 +2036,7 @@ func (x *IssueTokenRequest) String() string {
 func (*IssueTokenRequest) ProtoMessage() {}
 
 func (x *IssueTokenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[33]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1864,7 +2049,7 @@ func (x *IssueTokenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IssueTokenRequest.ProtoReflect.Descriptor instead.
 func (*IssueTokenRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{33}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *IssueTokenRequest) GetPrincipal() string {
@@ -1899,7 +2084,7 @@ type IssueTokenResponse struct {
 
 func (x *IssueTokenResponse) Reset() {
 	*x = IssueTokenResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[34]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1911,7 +2096,7 @@ func (x *IssueTokenResponse) String() string {
 func (*IssueTokenResponse) ProtoMessage() {}
 
 func (x *IssueTokenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[34]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1924,7 +2109,7 @@ func (x *IssueTokenResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IssueTokenResponse.ProtoReflect.Descriptor instead.
 func (*IssueTokenResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{34}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *IssueTokenResponse) GetSecret() string {
@@ -1952,7 +2137,7 @@ type RevokeTokensRequest struct {
 
 func (x *RevokeTokensRequest) Reset() {
 	*x = RevokeTokensRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[35]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1964,7 +2149,7 @@ func (x *RevokeTokensRequest) String() string {
 func (*RevokeTokensRequest) ProtoMessage() {}
 
 func (x *RevokeTokensRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[35]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1977,7 +2162,7 @@ func (x *RevokeTokensRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeTokensRequest.ProtoReflect.Descriptor instead.
 func (*RevokeTokensRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{35}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *RevokeTokensRequest) GetPrincipal() string {
@@ -2003,7 +2188,7 @@ type RevokeTokensResponse struct {
 
 func (x *RevokeTokensResponse) Reset() {
 	*x = RevokeTokensResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[36]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2015,7 +2200,7 @@ func (x *RevokeTokensResponse) String() string {
 func (*RevokeTokensResponse) ProtoMessage() {}
 
 func (x *RevokeTokensResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[36]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2028,7 +2213,7 @@ func (x *RevokeTokensResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeTokensResponse.ProtoReflect.Descriptor instead.
 func (*RevokeTokensResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{36}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *RevokeTokensResponse) GetTokenIds() []string {
@@ -2047,7 +2232,7 @@ type ReadmitPrincipalRequest struct {
 
 func (x *ReadmitPrincipalRequest) Reset() {
 	*x = ReadmitPrincipalRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[37]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2059,7 +2244,7 @@ func (x *ReadmitPrincipalRequest) String() string {
 func (*ReadmitPrincipalRequest) ProtoMessage() {}
 
 func (x *ReadmitPrincipalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[37]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2072,7 +2257,7 @@ func (x *ReadmitPrincipalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadmitPrincipalRequest.ProtoReflect.Descriptor instead.
 func (*ReadmitPrincipalRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{37}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ReadmitPrincipalRequest) GetPrincipal() string {
@@ -2090,7 +2275,7 @@ type ReadmitPrincipalResponse struct {
 
 func (x *ReadmitPrincipalResponse) Reset() {
 	*x = ReadmitPrincipalResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[38]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2102,7 +2287,7 @@ func (x *ReadmitPrincipalResponse) String() string {
 func (*ReadmitPrincipalResponse) ProtoMessage() {}
 
 func (x *ReadmitPrincipalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[38]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2115,7 +2300,7 @@ func (x *ReadmitPrincipalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadmitPrincipalResponse.ProtoReflect.Descriptor instead.
 func (*ReadmitPrincipalResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{38}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{41}
 }
 
 type CreateSignInLinkRequest struct {
@@ -2126,7 +2311,7 @@ type CreateSignInLinkRequest struct {
 
 func (x *CreateSignInLinkRequest) Reset() {
 	*x = CreateSignInLinkRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[39]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2138,7 +2323,7 @@ func (x *CreateSignInLinkRequest) String() string {
 func (*CreateSignInLinkRequest) ProtoMessage() {}
 
 func (x *CreateSignInLinkRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[39]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2151,7 +2336,7 @@ func (x *CreateSignInLinkRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateSignInLinkRequest.ProtoReflect.Descriptor instead.
 func (*CreateSignInLinkRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{39}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{42}
 }
 
 type CreateSignInLinkResponse struct {
@@ -2164,7 +2349,7 @@ type CreateSignInLinkResponse struct {
 
 func (x *CreateSignInLinkResponse) Reset() {
 	*x = CreateSignInLinkResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[40]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2176,7 +2361,7 @@ func (x *CreateSignInLinkResponse) String() string {
 func (*CreateSignInLinkResponse) ProtoMessage() {}
 
 func (x *CreateSignInLinkResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[40]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2189,7 +2374,7 @@ func (x *CreateSignInLinkResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateSignInLinkResponse.ProtoReflect.Descriptor instead.
 func (*CreateSignInLinkResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{40}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *CreateSignInLinkResponse) GetUrl() string {
@@ -2214,7 +2399,7 @@ type SignOutRequest struct {
 
 func (x *SignOutRequest) Reset() {
 	*x = SignOutRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[41]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2226,7 +2411,7 @@ func (x *SignOutRequest) String() string {
 func (*SignOutRequest) ProtoMessage() {}
 
 func (x *SignOutRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[41]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2239,7 +2424,7 @@ func (x *SignOutRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SignOutRequest.ProtoReflect.Descriptor instead.
 func (*SignOutRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{41}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{44}
 }
 
 type SignOutResponse struct {
@@ -2250,7 +2435,7 @@ type SignOutResponse struct {
 
 func (x *SignOutResponse) Reset() {
 	*x = SignOutResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[42]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2262,7 +2447,7 @@ func (x *SignOutResponse) String() string {
 func (*SignOutResponse) ProtoMessage() {}
 
 func (x *SignOutResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[42]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2275,7 +2460,7 @@ func (x *SignOutResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SignOutResponse.ProtoReflect.Descriptor instead.
 func (*SignOutResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{42}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{45}
 }
 
 type ListPrincipalsRequest struct {
@@ -2286,7 +2471,7 @@ type ListPrincipalsRequest struct {
 
 func (x *ListPrincipalsRequest) Reset() {
 	*x = ListPrincipalsRequest{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[43]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2298,7 +2483,7 @@ func (x *ListPrincipalsRequest) String() string {
 func (*ListPrincipalsRequest) ProtoMessage() {}
 
 func (x *ListPrincipalsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[43]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2311,7 +2496,7 @@ func (x *ListPrincipalsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPrincipalsRequest.ProtoReflect.Descriptor instead.
 func (*ListPrincipalsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{43}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{46}
 }
 
 type ListPrincipalsResponse struct {
@@ -2323,7 +2508,7 @@ type ListPrincipalsResponse struct {
 
 func (x *ListPrincipalsResponse) Reset() {
 	*x = ListPrincipalsResponse{}
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[44]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2335,7 +2520,7 @@ func (x *ListPrincipalsResponse) String() string {
 func (*ListPrincipalsResponse) ProtoMessage() {}
 
 func (x *ListPrincipalsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_admin_v1_admin_proto_msgTypes[44]
+	mi := &file_interlock_admin_v1_admin_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2348,7 +2533,7 @@ func (x *ListPrincipalsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPrincipalsResponse.ProtoReflect.Descriptor instead.
 func (*ListPrincipalsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{44}
+	return file_interlock_admin_v1_admin_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *ListPrincipalsResponse) GetPrincipals() []*Principal {
@@ -2382,8 +2567,9 @@ var File_interlock_admin_v1_admin_proto protoreflect.FileDescriptor
 
 const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x1einterlock/admin/v1/admin.proto\x12\x12interlock.admin.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a interlock/adapter/v1/lease.proto\x1a\x1einterlock/admin/v1/audit.proto\x1a interlock/admin/v1/control.proto\x1a!interlock/admin/v1/incident.proto\x1a interlock/admin/v1/session.proto\x1a\x1einterlock/gate/v1/action.proto\"\x0f\n" +
-	"\rStatusRequest\"\x87\x04\n" +
+	"\x1einterlock/admin/v1/admin.proto\x12\x12interlock.admin.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a interlock/adapter/v1/lease.proto\x1a\x1einterlock/admin/v1/audit.proto\x1a interlock/admin/v1/control.proto\x1a!interlock/admin/v1/incident.proto\x1a interlock/admin/v1/session.proto\x1a\x1einterlock/gate/v1/action.proto\"%\n" +
+	"\rStatusRequest\x12\x14\n" +
+	"\x05brief\x18\x01 \x01(\bR\x05brief\"\x9f\x04\n" +
 	"\x0eStatusResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1c\n" +
 	"\tprincipal\x18\x02 \x01(\tR\tprincipal\x12\x19\n" +
@@ -2400,7 +2586,8 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\tincidents\x18\n" +
 	" \x03(\v2\x1c.interlock.admin.v1.IncidentR\tincidents\x125\n" +
 	"\asession\x18\v \x01(\v2\x1b.interlock.admin.v1.SessionR\asession\x127\n" +
-	"\breplicas\x18\f \x03(\v2\x1b.interlock.admin.v1.ReplicaR\breplicas\"\x82\x02\n" +
+	"\breplicas\x18\f \x03(\v2\x1b.interlock.admin.v1.ReplicaR\breplicas\x12\x16\n" +
+	"\x06rights\x18\r \x03(\tR\x06rights\"\x82\x02\n" +
 	"\x0fComponentStatus\x12;\n" +
 	"\tcomponent\x18\x01 \x01(\v2\x1d.interlock.admin.v1.ComponentR\tcomponent\x12\x12\n" +
 	"\x04zone\x18\x02 \x01(\tR\x04zone\x12\x18\n" +
@@ -2444,17 +2631,27 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\tremaining\x18\x02 \x03(\v2\x18.interlock.admin.v1.StopR\tremaining\"&\n" +
 	"\fPanicRequest\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\"\x0f\n" +
-	"\rPanicResponse\"\xc4\x01\n" +
+	"\rPanicResponse\"\xe9\x01\n" +
 	"\x10ListAuditRequest\x127\n" +
 	"\x06filter\x18\x01 \x01(\v2\x1f.interlock.admin.v1.AuditFilterR\x06filter\x12\x19\n" +
 	"\bpast_seq\x18\x02 \x01(\x03R\apastSeq\x12!\n" +
 	"\fnewest_first\x18\x03 \x01(\bR\vnewestFirst\x12\x14\n" +
 	"\x05limit\x18\x04 \x01(\rR\x05limit\x12#\n" +
-	"\rwith_evidence\x18\x05 \x01(\bR\fwithEvidence\"\xad\x01\n" +
+	"\rwith_evidence\x18\x05 \x01(\bR\fwithEvidence\x12#\n" +
+	"\rmost_searched\x18\x06 \x01(\rR\fmostSearched\"\xad\x01\n" +
 	"\x11ListAuditResponse\x124\n" +
 	"\arecords\x18\x01 \x03(\v2\x1a.interlock.admin.v1.RecordR\arecords\x12,\n" +
 	"\x04head\x18\x02 \x01(\v2\x18.interlock.admin.v1.HeadR\x04head\x124\n" +
-	"\barchived\x18\x03 \x01(\v2\x18.interlock.admin.v1.HeadR\barchived\"4\n" +
+	"\barchived\x18\x03 \x01(\v2\x18.interlock.admin.v1.HeadR\barchived\"\x17\n" +
+	"\x15CountDecisionsRequest\"S\n" +
+	"\x16CountDecisionsResponse\x129\n" +
+	"\x06counts\x18\x01 \x03(\v2!.interlock.admin.v1.DecisionCountR\x06counts\"\x9b\x01\n" +
+	"\rDecisionCount\x122\n" +
+	"\x06minute\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x06minute\x12\x12\n" +
+	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x18\n" +
+	"\aoutcome\x18\x03 \x01(\tR\aoutcome\x12\x12\n" +
+	"\x04code\x18\x04 \x01(\tR\x04code\x12\x14\n" +
+	"\x05count\x18\x05 \x01(\x03R\x05count\"4\n" +
 	"\x15SignCheckpointRequest\x12\x1b\n" +
 	"\taction_id\x18\x01 \x01(\tR\bactionId\"w\n" +
 	"\x16SignCheckpointResponse\x12>\n" +
@@ -2519,7 +2716,7 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\x16ListPrincipalsResponse\x12=\n" +
 	"\n" +
 	"principals\x18\x01 \x03(\v2\x1d.interlock.admin.v1.PrincipalR\n" +
-	"principals2\xa8\x1a\n" +
+	"principals2\x9c\x1b\n" +
 	"\fAdminService\x12Y\n" +
 	"\x06Status\x12!.interlock.admin.v1.StatusRequest\x1a\".interlock.admin.v1.StatusResponse\"\b\xb2\x9f\x19\x04self\x12h\n" +
 	"\vListActions\x12&.interlock.admin.v1.ListActionsRequest\x1a'.interlock.admin.v1.ListActionsResponse\"\b\xb2\x9f\x19\x04self\x12b\n" +
@@ -2539,6 +2736,7 @@ const file_interlock_admin_v1_admin_proto_rawDesc = "" +
 	"\x0eAcceptIncident\x12).interlock.admin.v1.AcceptIncidentRequest\x1a*.interlock.admin.v1.AcceptIncidentResponse\"\v\xb2\x9f\x19\acaptain\x12t\n" +
 	"\x0fResolveIncident\x12*.interlock.admin.v1.ResolveIncidentRequest\x1a+.interlock.admin.v1.ResolveIncidentResponse\"\b\xb2\x9f\x19\x04self\x12c\n" +
 	"\tListAudit\x12$.interlock.admin.v1.ListAuditRequest\x1a%.interlock.admin.v1.ListAuditResponse\"\t\xb2\x9f\x19\x05audit\x12r\n" +
+	"\x0eCountDecisions\x12).interlock.admin.v1.CountDecisionsRequest\x1a*.interlock.admin.v1.CountDecisionsResponse\"\t\xb2\x9f\x19\x05audit\x12r\n" +
 	"\x0eSignCheckpoint\x12).interlock.admin.v1.SignCheckpointRequest\x1a*.interlock.admin.v1.SignCheckpointResponse\"\t\xb2\x9f\x19\x05audit\x12W\n" +
 	"\x05Purge\x12 .interlock.admin.v1.PurgeRequest\x1a!.interlock.admin.v1.PurgeResponse\"\t\xb2\x9f\x19\x05admin\x12{\n" +
 	"\x11RegisterComponent\x12,.interlock.admin.v1.RegisterComponentRequest\x1a-.interlock.admin.v1.RegisterComponentResponse\"\t\xb2\x9f\x19\x05admin\x12x\n" +
@@ -2567,7 +2765,7 @@ func file_interlock_admin_v1_admin_proto_rawDescGZIP() []byte {
 	return file_interlock_admin_v1_admin_proto_rawDescData
 }
 
-var file_interlock_admin_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
+var file_interlock_admin_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
 var file_interlock_admin_v1_admin_proto_goTypes = []any{
 	(*StatusRequest)(nil),              // 0: interlock.admin.v1.StatusRequest
 	(*StatusResponse)(nil),             // 1: interlock.admin.v1.StatusResponse
@@ -2588,171 +2786,178 @@ var file_interlock_admin_v1_admin_proto_goTypes = []any{
 	(*PanicResponse)(nil),              // 16: interlock.admin.v1.PanicResponse
 	(*ListAuditRequest)(nil),           // 17: interlock.admin.v1.ListAuditRequest
 	(*ListAuditResponse)(nil),          // 18: interlock.admin.v1.ListAuditResponse
-	(*SignCheckpointRequest)(nil),      // 19: interlock.admin.v1.SignCheckpointRequest
-	(*SignCheckpointResponse)(nil),     // 20: interlock.admin.v1.SignCheckpointResponse
-	(*PurgeRequest)(nil),               // 21: interlock.admin.v1.PurgeRequest
-	(*PurgeResponse)(nil),              // 22: interlock.admin.v1.PurgeResponse
-	(*RegisterComponentRequest)(nil),   // 23: interlock.admin.v1.RegisterComponentRequest
-	(*RegisterComponentResponse)(nil),  // 24: interlock.admin.v1.RegisterComponentResponse
-	(*PromoteComponentRequest)(nil),    // 25: interlock.admin.v1.PromoteComponentRequest
-	(*PromoteComponentResponse)(nil),   // 26: interlock.admin.v1.PromoteComponentResponse
-	(*DemoteComponentRequest)(nil),     // 27: interlock.admin.v1.DemoteComponentRequest
-	(*DemoteComponentResponse)(nil),    // 28: interlock.admin.v1.DemoteComponentResponse
-	(*RemoveComponentRequest)(nil),     // 29: interlock.admin.v1.RemoveComponentRequest
-	(*RemoveComponentResponse)(nil),    // 30: interlock.admin.v1.RemoveComponentResponse
-	(*ListComponentsRequest)(nil),      // 31: interlock.admin.v1.ListComponentsRequest
-	(*ListComponentsResponse)(nil),     // 32: interlock.admin.v1.ListComponentsResponse
-	(*IssueTokenRequest)(nil),          // 33: interlock.admin.v1.IssueTokenRequest
-	(*IssueTokenResponse)(nil),         // 34: interlock.admin.v1.IssueTokenResponse
-	(*RevokeTokensRequest)(nil),        // 35: interlock.admin.v1.RevokeTokensRequest
-	(*RevokeTokensResponse)(nil),       // 36: interlock.admin.v1.RevokeTokensResponse
-	(*ReadmitPrincipalRequest)(nil),    // 37: interlock.admin.v1.ReadmitPrincipalRequest
-	(*ReadmitPrincipalResponse)(nil),   // 38: interlock.admin.v1.ReadmitPrincipalResponse
-	(*CreateSignInLinkRequest)(nil),    // 39: interlock.admin.v1.CreateSignInLinkRequest
-	(*CreateSignInLinkResponse)(nil),   // 40: interlock.admin.v1.CreateSignInLinkResponse
-	(*SignOutRequest)(nil),             // 41: interlock.admin.v1.SignOutRequest
-	(*SignOutResponse)(nil),            // 42: interlock.admin.v1.SignOutResponse
-	(*ListPrincipalsRequest)(nil),      // 43: interlock.admin.v1.ListPrincipalsRequest
-	(*ListPrincipalsResponse)(nil),     // 44: interlock.admin.v1.ListPrincipalsResponse
-	(*Stop)(nil),                       // 45: interlock.admin.v1.Stop
-	(*Incident)(nil),                   // 46: interlock.admin.v1.Incident
-	(*Session)(nil),                    // 47: interlock.admin.v1.Session
-	(*Replica)(nil),                    // 48: interlock.admin.v1.Replica
-	(*Component)(nil),                  // 49: interlock.admin.v1.Component
-	(*v1.Lease)(nil),                   // 50: interlock.adapter.v1.Lease
-	(v11.ActionState)(0),               // 51: interlock.gate.v1.ActionState
-	(*v11.Action)(nil),                 // 52: interlock.gate.v1.Action
-	(*StopScope)(nil),                  // 53: interlock.admin.v1.StopScope
-	(*AuditFilter)(nil),                // 54: interlock.admin.v1.AuditFilter
-	(*Record)(nil),                     // 55: interlock.admin.v1.Record
-	(*Head)(nil),                       // 56: interlock.admin.v1.Head
-	(*Checkpoint)(nil),                 // 57: interlock.admin.v1.Checkpoint
-	(*timestamppb.Timestamp)(nil),      // 58: google.protobuf.Timestamp
-	(*PurgeCursor)(nil),                // 59: interlock.admin.v1.PurgeCursor
-	(*durationpb.Duration)(nil),        // 60: google.protobuf.Duration
-	(*Token)(nil),                      // 61: interlock.admin.v1.Token
-	(*Principal)(nil),                  // 62: interlock.admin.v1.Principal
-	(*descriptorpb.MethodOptions)(nil), // 63: google.protobuf.MethodOptions
-	(*OpenSessionRequest)(nil),         // 64: interlock.admin.v1.OpenSessionRequest
-	(*ListSessionsRequest)(nil),        // 65: interlock.admin.v1.ListSessionsRequest
-	(*CloseSessionRequest)(nil),        // 66: interlock.admin.v1.CloseSessionRequest
-	(*DeclareIncidentRequest)(nil),     // 67: interlock.admin.v1.DeclareIncidentRequest
-	(*ListIncidentsRequest)(nil),       // 68: interlock.admin.v1.ListIncidentsRequest
-	(*AttachSessionRequest)(nil),       // 69: interlock.admin.v1.AttachSessionRequest
-	(*TransferIncidentRequest)(nil),    // 70: interlock.admin.v1.TransferIncidentRequest
-	(*AcceptIncidentRequest)(nil),      // 71: interlock.admin.v1.AcceptIncidentRequest
-	(*ResolveIncidentRequest)(nil),     // 72: interlock.admin.v1.ResolveIncidentRequest
-	(*OpenSessionResponse)(nil),        // 73: interlock.admin.v1.OpenSessionResponse
-	(*ListSessionsResponse)(nil),       // 74: interlock.admin.v1.ListSessionsResponse
-	(*CloseSessionResponse)(nil),       // 75: interlock.admin.v1.CloseSessionResponse
-	(*DeclareIncidentResponse)(nil),    // 76: interlock.admin.v1.DeclareIncidentResponse
-	(*ListIncidentsResponse)(nil),      // 77: interlock.admin.v1.ListIncidentsResponse
-	(*AttachSessionResponse)(nil),      // 78: interlock.admin.v1.AttachSessionResponse
-	(*TransferIncidentResponse)(nil),   // 79: interlock.admin.v1.TransferIncidentResponse
-	(*AcceptIncidentResponse)(nil),     // 80: interlock.admin.v1.AcceptIncidentResponse
-	(*ResolveIncidentResponse)(nil),    // 81: interlock.admin.v1.ResolveIncidentResponse
+	(*CountDecisionsRequest)(nil),      // 19: interlock.admin.v1.CountDecisionsRequest
+	(*CountDecisionsResponse)(nil),     // 20: interlock.admin.v1.CountDecisionsResponse
+	(*DecisionCount)(nil),              // 21: interlock.admin.v1.DecisionCount
+	(*SignCheckpointRequest)(nil),      // 22: interlock.admin.v1.SignCheckpointRequest
+	(*SignCheckpointResponse)(nil),     // 23: interlock.admin.v1.SignCheckpointResponse
+	(*PurgeRequest)(nil),               // 24: interlock.admin.v1.PurgeRequest
+	(*PurgeResponse)(nil),              // 25: interlock.admin.v1.PurgeResponse
+	(*RegisterComponentRequest)(nil),   // 26: interlock.admin.v1.RegisterComponentRequest
+	(*RegisterComponentResponse)(nil),  // 27: interlock.admin.v1.RegisterComponentResponse
+	(*PromoteComponentRequest)(nil),    // 28: interlock.admin.v1.PromoteComponentRequest
+	(*PromoteComponentResponse)(nil),   // 29: interlock.admin.v1.PromoteComponentResponse
+	(*DemoteComponentRequest)(nil),     // 30: interlock.admin.v1.DemoteComponentRequest
+	(*DemoteComponentResponse)(nil),    // 31: interlock.admin.v1.DemoteComponentResponse
+	(*RemoveComponentRequest)(nil),     // 32: interlock.admin.v1.RemoveComponentRequest
+	(*RemoveComponentResponse)(nil),    // 33: interlock.admin.v1.RemoveComponentResponse
+	(*ListComponentsRequest)(nil),      // 34: interlock.admin.v1.ListComponentsRequest
+	(*ListComponentsResponse)(nil),     // 35: interlock.admin.v1.ListComponentsResponse
+	(*IssueTokenRequest)(nil),          // 36: interlock.admin.v1.IssueTokenRequest
+	(*IssueTokenResponse)(nil),         // 37: interlock.admin.v1.IssueTokenResponse
+	(*RevokeTokensRequest)(nil),        // 38: interlock.admin.v1.RevokeTokensRequest
+	(*RevokeTokensResponse)(nil),       // 39: interlock.admin.v1.RevokeTokensResponse
+	(*ReadmitPrincipalRequest)(nil),    // 40: interlock.admin.v1.ReadmitPrincipalRequest
+	(*ReadmitPrincipalResponse)(nil),   // 41: interlock.admin.v1.ReadmitPrincipalResponse
+	(*CreateSignInLinkRequest)(nil),    // 42: interlock.admin.v1.CreateSignInLinkRequest
+	(*CreateSignInLinkResponse)(nil),   // 43: interlock.admin.v1.CreateSignInLinkResponse
+	(*SignOutRequest)(nil),             // 44: interlock.admin.v1.SignOutRequest
+	(*SignOutResponse)(nil),            // 45: interlock.admin.v1.SignOutResponse
+	(*ListPrincipalsRequest)(nil),      // 46: interlock.admin.v1.ListPrincipalsRequest
+	(*ListPrincipalsResponse)(nil),     // 47: interlock.admin.v1.ListPrincipalsResponse
+	(*Stop)(nil),                       // 48: interlock.admin.v1.Stop
+	(*Incident)(nil),                   // 49: interlock.admin.v1.Incident
+	(*Session)(nil),                    // 50: interlock.admin.v1.Session
+	(*Replica)(nil),                    // 51: interlock.admin.v1.Replica
+	(*Component)(nil),                  // 52: interlock.admin.v1.Component
+	(*v1.Lease)(nil),                   // 53: interlock.adapter.v1.Lease
+	(v11.ActionState)(0),               // 54: interlock.gate.v1.ActionState
+	(*v11.Action)(nil),                 // 55: interlock.gate.v1.Action
+	(*StopScope)(nil),                  // 56: interlock.admin.v1.StopScope
+	(*AuditFilter)(nil),                // 57: interlock.admin.v1.AuditFilter
+	(*Record)(nil),                     // 58: interlock.admin.v1.Record
+	(*Head)(nil),                       // 59: interlock.admin.v1.Head
+	(*timestamppb.Timestamp)(nil),      // 60: google.protobuf.Timestamp
+	(*Checkpoint)(nil),                 // 61: interlock.admin.v1.Checkpoint
+	(*PurgeCursor)(nil),                // 62: interlock.admin.v1.PurgeCursor
+	(*durationpb.Duration)(nil),        // 63: google.protobuf.Duration
+	(*Token)(nil),                      // 64: interlock.admin.v1.Token
+	(*Principal)(nil),                  // 65: interlock.admin.v1.Principal
+	(*descriptorpb.MethodOptions)(nil), // 66: google.protobuf.MethodOptions
+	(*OpenSessionRequest)(nil),         // 67: interlock.admin.v1.OpenSessionRequest
+	(*ListSessionsRequest)(nil),        // 68: interlock.admin.v1.ListSessionsRequest
+	(*CloseSessionRequest)(nil),        // 69: interlock.admin.v1.CloseSessionRequest
+	(*DeclareIncidentRequest)(nil),     // 70: interlock.admin.v1.DeclareIncidentRequest
+	(*ListIncidentsRequest)(nil),       // 71: interlock.admin.v1.ListIncidentsRequest
+	(*AttachSessionRequest)(nil),       // 72: interlock.admin.v1.AttachSessionRequest
+	(*TransferIncidentRequest)(nil),    // 73: interlock.admin.v1.TransferIncidentRequest
+	(*AcceptIncidentRequest)(nil),      // 74: interlock.admin.v1.AcceptIncidentRequest
+	(*ResolveIncidentRequest)(nil),     // 75: interlock.admin.v1.ResolveIncidentRequest
+	(*OpenSessionResponse)(nil),        // 76: interlock.admin.v1.OpenSessionResponse
+	(*ListSessionsResponse)(nil),       // 77: interlock.admin.v1.ListSessionsResponse
+	(*CloseSessionResponse)(nil),       // 78: interlock.admin.v1.CloseSessionResponse
+	(*DeclareIncidentResponse)(nil),    // 79: interlock.admin.v1.DeclareIncidentResponse
+	(*ListIncidentsResponse)(nil),      // 80: interlock.admin.v1.ListIncidentsResponse
+	(*AttachSessionResponse)(nil),      // 81: interlock.admin.v1.AttachSessionResponse
+	(*TransferIncidentResponse)(nil),   // 82: interlock.admin.v1.TransferIncidentResponse
+	(*AcceptIncidentResponse)(nil),     // 83: interlock.admin.v1.AcceptIncidentResponse
+	(*ResolveIncidentResponse)(nil),    // 84: interlock.admin.v1.ResolveIncidentResponse
 }
 var file_interlock_admin_v1_admin_proto_depIdxs = []int32{
 	2,  // 0: interlock.admin.v1.StatusResponse.components:type_name -> interlock.admin.v1.ComponentStatus
-	45, // 1: interlock.admin.v1.StatusResponse.stops:type_name -> interlock.admin.v1.Stop
-	46, // 2: interlock.admin.v1.StatusResponse.incidents:type_name -> interlock.admin.v1.Incident
-	47, // 3: interlock.admin.v1.StatusResponse.session:type_name -> interlock.admin.v1.Session
-	48, // 4: interlock.admin.v1.StatusResponse.replicas:type_name -> interlock.admin.v1.Replica
-	49, // 5: interlock.admin.v1.ComponentStatus.component:type_name -> interlock.admin.v1.Component
-	50, // 6: interlock.admin.v1.ComponentStatus.leases:type_name -> interlock.adapter.v1.Lease
-	51, // 7: interlock.admin.v1.ListActionsRequest.states:type_name -> interlock.gate.v1.ActionState
-	52, // 8: interlock.admin.v1.ListActionsResponse.actions:type_name -> interlock.gate.v1.Action
-	52, // 9: interlock.admin.v1.GetActionResponse.action:type_name -> interlock.gate.v1.Action
-	52, // 10: interlock.admin.v1.ApproveResponse.action:type_name -> interlock.gate.v1.Action
-	52, // 11: interlock.admin.v1.RejectResponse.action:type_name -> interlock.gate.v1.Action
-	53, // 12: interlock.admin.v1.StopRequest.scope:type_name -> interlock.admin.v1.StopScope
-	45, // 13: interlock.admin.v1.StopResponse.stop:type_name -> interlock.admin.v1.Stop
-	45, // 14: interlock.admin.v1.RearmResponse.stop:type_name -> interlock.admin.v1.Stop
-	45, // 15: interlock.admin.v1.RearmResponse.remaining:type_name -> interlock.admin.v1.Stop
-	54, // 16: interlock.admin.v1.ListAuditRequest.filter:type_name -> interlock.admin.v1.AuditFilter
-	55, // 17: interlock.admin.v1.ListAuditResponse.records:type_name -> interlock.admin.v1.Record
-	56, // 18: interlock.admin.v1.ListAuditResponse.head:type_name -> interlock.admin.v1.Head
-	56, // 19: interlock.admin.v1.ListAuditResponse.archived:type_name -> interlock.admin.v1.Head
-	57, // 20: interlock.admin.v1.SignCheckpointResponse.checkpoint:type_name -> interlock.admin.v1.Checkpoint
-	58, // 21: interlock.admin.v1.PurgeRequest.before:type_name -> google.protobuf.Timestamp
-	59, // 22: interlock.admin.v1.PurgeRequest.cursor:type_name -> interlock.admin.v1.PurgeCursor
-	59, // 23: interlock.admin.v1.PurgeResponse.cursor:type_name -> interlock.admin.v1.PurgeCursor
-	49, // 24: interlock.admin.v1.RegisterComponentResponse.component:type_name -> interlock.admin.v1.Component
-	49, // 25: interlock.admin.v1.PromoteComponentResponse.component:type_name -> interlock.admin.v1.Component
-	49, // 26: interlock.admin.v1.DemoteComponentResponse.component:type_name -> interlock.admin.v1.Component
-	2,  // 27: interlock.admin.v1.ListComponentsResponse.components:type_name -> interlock.admin.v1.ComponentStatus
-	60, // 28: interlock.admin.v1.IssueTokenRequest.life:type_name -> google.protobuf.Duration
-	61, // 29: interlock.admin.v1.IssueTokenResponse.token:type_name -> interlock.admin.v1.Token
-	58, // 30: interlock.admin.v1.CreateSignInLinkResponse.expires:type_name -> google.protobuf.Timestamp
-	62, // 31: interlock.admin.v1.ListPrincipalsResponse.principals:type_name -> interlock.admin.v1.Principal
-	63, // 32: interlock.admin.v1.right:extendee -> google.protobuf.MethodOptions
-	0,  // 33: interlock.admin.v1.AdminService.Status:input_type -> interlock.admin.v1.StatusRequest
-	3,  // 34: interlock.admin.v1.AdminService.ListActions:input_type -> interlock.admin.v1.ListActionsRequest
-	5,  // 35: interlock.admin.v1.AdminService.GetAction:input_type -> interlock.admin.v1.GetActionRequest
-	7,  // 36: interlock.admin.v1.AdminService.Approve:input_type -> interlock.admin.v1.ApproveRequest
-	9,  // 37: interlock.admin.v1.AdminService.Reject:input_type -> interlock.admin.v1.RejectRequest
-	11, // 38: interlock.admin.v1.AdminService.Stop:input_type -> interlock.admin.v1.StopRequest
-	13, // 39: interlock.admin.v1.AdminService.Rearm:input_type -> interlock.admin.v1.RearmRequest
-	15, // 40: interlock.admin.v1.AdminService.Panic:input_type -> interlock.admin.v1.PanicRequest
-	64, // 41: interlock.admin.v1.AdminService.OpenSession:input_type -> interlock.admin.v1.OpenSessionRequest
-	65, // 42: interlock.admin.v1.AdminService.ListSessions:input_type -> interlock.admin.v1.ListSessionsRequest
-	66, // 43: interlock.admin.v1.AdminService.CloseSession:input_type -> interlock.admin.v1.CloseSessionRequest
-	67, // 44: interlock.admin.v1.AdminService.DeclareIncident:input_type -> interlock.admin.v1.DeclareIncidentRequest
-	68, // 45: interlock.admin.v1.AdminService.ListIncidents:input_type -> interlock.admin.v1.ListIncidentsRequest
-	69, // 46: interlock.admin.v1.AdminService.AttachSession:input_type -> interlock.admin.v1.AttachSessionRequest
-	70, // 47: interlock.admin.v1.AdminService.TransferIncident:input_type -> interlock.admin.v1.TransferIncidentRequest
-	71, // 48: interlock.admin.v1.AdminService.AcceptIncident:input_type -> interlock.admin.v1.AcceptIncidentRequest
-	72, // 49: interlock.admin.v1.AdminService.ResolveIncident:input_type -> interlock.admin.v1.ResolveIncidentRequest
-	17, // 50: interlock.admin.v1.AdminService.ListAudit:input_type -> interlock.admin.v1.ListAuditRequest
-	19, // 51: interlock.admin.v1.AdminService.SignCheckpoint:input_type -> interlock.admin.v1.SignCheckpointRequest
-	21, // 52: interlock.admin.v1.AdminService.Purge:input_type -> interlock.admin.v1.PurgeRequest
-	23, // 53: interlock.admin.v1.AdminService.RegisterComponent:input_type -> interlock.admin.v1.RegisterComponentRequest
-	25, // 54: interlock.admin.v1.AdminService.PromoteComponent:input_type -> interlock.admin.v1.PromoteComponentRequest
-	27, // 55: interlock.admin.v1.AdminService.DemoteComponent:input_type -> interlock.admin.v1.DemoteComponentRequest
-	29, // 56: interlock.admin.v1.AdminService.RemoveComponent:input_type -> interlock.admin.v1.RemoveComponentRequest
-	31, // 57: interlock.admin.v1.AdminService.ListComponents:input_type -> interlock.admin.v1.ListComponentsRequest
-	33, // 58: interlock.admin.v1.AdminService.IssueToken:input_type -> interlock.admin.v1.IssueTokenRequest
-	35, // 59: interlock.admin.v1.AdminService.RevokeTokens:input_type -> interlock.admin.v1.RevokeTokensRequest
-	43, // 60: interlock.admin.v1.AdminService.ListPrincipals:input_type -> interlock.admin.v1.ListPrincipalsRequest
-	37, // 61: interlock.admin.v1.AdminService.ReadmitPrincipal:input_type -> interlock.admin.v1.ReadmitPrincipalRequest
-	39, // 62: interlock.admin.v1.AdminService.CreateSignInLink:input_type -> interlock.admin.v1.CreateSignInLinkRequest
-	41, // 63: interlock.admin.v1.AdminService.SignOut:input_type -> interlock.admin.v1.SignOutRequest
-	1,  // 64: interlock.admin.v1.AdminService.Status:output_type -> interlock.admin.v1.StatusResponse
-	4,  // 65: interlock.admin.v1.AdminService.ListActions:output_type -> interlock.admin.v1.ListActionsResponse
-	6,  // 66: interlock.admin.v1.AdminService.GetAction:output_type -> interlock.admin.v1.GetActionResponse
-	8,  // 67: interlock.admin.v1.AdminService.Approve:output_type -> interlock.admin.v1.ApproveResponse
-	10, // 68: interlock.admin.v1.AdminService.Reject:output_type -> interlock.admin.v1.RejectResponse
-	12, // 69: interlock.admin.v1.AdminService.Stop:output_type -> interlock.admin.v1.StopResponse
-	14, // 70: interlock.admin.v1.AdminService.Rearm:output_type -> interlock.admin.v1.RearmResponse
-	16, // 71: interlock.admin.v1.AdminService.Panic:output_type -> interlock.admin.v1.PanicResponse
-	73, // 72: interlock.admin.v1.AdminService.OpenSession:output_type -> interlock.admin.v1.OpenSessionResponse
-	74, // 73: interlock.admin.v1.AdminService.ListSessions:output_type -> interlock.admin.v1.ListSessionsResponse
-	75, // 74: interlock.admin.v1.AdminService.CloseSession:output_type -> interlock.admin.v1.CloseSessionResponse
-	76, // 75: interlock.admin.v1.AdminService.DeclareIncident:output_type -> interlock.admin.v1.DeclareIncidentResponse
-	77, // 76: interlock.admin.v1.AdminService.ListIncidents:output_type -> interlock.admin.v1.ListIncidentsResponse
-	78, // 77: interlock.admin.v1.AdminService.AttachSession:output_type -> interlock.admin.v1.AttachSessionResponse
-	79, // 78: interlock.admin.v1.AdminService.TransferIncident:output_type -> interlock.admin.v1.TransferIncidentResponse
-	80, // 79: interlock.admin.v1.AdminService.AcceptIncident:output_type -> interlock.admin.v1.AcceptIncidentResponse
-	81, // 80: interlock.admin.v1.AdminService.ResolveIncident:output_type -> interlock.admin.v1.ResolveIncidentResponse
-	18, // 81: interlock.admin.v1.AdminService.ListAudit:output_type -> interlock.admin.v1.ListAuditResponse
-	20, // 82: interlock.admin.v1.AdminService.SignCheckpoint:output_type -> interlock.admin.v1.SignCheckpointResponse
-	22, // 83: interlock.admin.v1.AdminService.Purge:output_type -> interlock.admin.v1.PurgeResponse
-	24, // 84: interlock.admin.v1.AdminService.RegisterComponent:output_type -> interlock.admin.v1.RegisterComponentResponse
-	26, // 85: interlock.admin.v1.AdminService.PromoteComponent:output_type -> interlock.admin.v1.PromoteComponentResponse
-	28, // 86: interlock.admin.v1.AdminService.DemoteComponent:output_type -> interlock.admin.v1.DemoteComponentResponse
-	30, // 87: interlock.admin.v1.AdminService.RemoveComponent:output_type -> interlock.admin.v1.RemoveComponentResponse
-	32, // 88: interlock.admin.v1.AdminService.ListComponents:output_type -> interlock.admin.v1.ListComponentsResponse
-	34, // 89: interlock.admin.v1.AdminService.IssueToken:output_type -> interlock.admin.v1.IssueTokenResponse
-	36, // 90: interlock.admin.v1.AdminService.RevokeTokens:output_type -> interlock.admin.v1.RevokeTokensResponse
-	44, // 91: interlock.admin.v1.AdminService.ListPrincipals:output_type -> interlock.admin.v1.ListPrincipalsResponse
-	38, // 92: interlock.admin.v1.AdminService.ReadmitPrincipal:output_type -> interlock.admin.v1.ReadmitPrincipalResponse
-	40, // 93: interlock.admin.v1.AdminService.CreateSignInLink:output_type -> interlock.admin.v1.CreateSignInLinkResponse
-	42, // 94: interlock.admin.v1.AdminService.SignOut:output_type -> interlock.admin.v1.SignOutResponse
-	64, // [64:95] is the sub-list for method output_type
-	33, // [33:64] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	32, // [32:33] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	48, // 1: interlock.admin.v1.StatusResponse.stops:type_name -> interlock.admin.v1.Stop
+	49, // 2: interlock.admin.v1.StatusResponse.incidents:type_name -> interlock.admin.v1.Incident
+	50, // 3: interlock.admin.v1.StatusResponse.session:type_name -> interlock.admin.v1.Session
+	51, // 4: interlock.admin.v1.StatusResponse.replicas:type_name -> interlock.admin.v1.Replica
+	52, // 5: interlock.admin.v1.ComponentStatus.component:type_name -> interlock.admin.v1.Component
+	53, // 6: interlock.admin.v1.ComponentStatus.leases:type_name -> interlock.adapter.v1.Lease
+	54, // 7: interlock.admin.v1.ListActionsRequest.states:type_name -> interlock.gate.v1.ActionState
+	55, // 8: interlock.admin.v1.ListActionsResponse.actions:type_name -> interlock.gate.v1.Action
+	55, // 9: interlock.admin.v1.GetActionResponse.action:type_name -> interlock.gate.v1.Action
+	55, // 10: interlock.admin.v1.ApproveResponse.action:type_name -> interlock.gate.v1.Action
+	55, // 11: interlock.admin.v1.RejectResponse.action:type_name -> interlock.gate.v1.Action
+	56, // 12: interlock.admin.v1.StopRequest.scope:type_name -> interlock.admin.v1.StopScope
+	48, // 13: interlock.admin.v1.StopResponse.stop:type_name -> interlock.admin.v1.Stop
+	48, // 14: interlock.admin.v1.RearmResponse.stop:type_name -> interlock.admin.v1.Stop
+	48, // 15: interlock.admin.v1.RearmResponse.remaining:type_name -> interlock.admin.v1.Stop
+	57, // 16: interlock.admin.v1.ListAuditRequest.filter:type_name -> interlock.admin.v1.AuditFilter
+	58, // 17: interlock.admin.v1.ListAuditResponse.records:type_name -> interlock.admin.v1.Record
+	59, // 18: interlock.admin.v1.ListAuditResponse.head:type_name -> interlock.admin.v1.Head
+	59, // 19: interlock.admin.v1.ListAuditResponse.archived:type_name -> interlock.admin.v1.Head
+	21, // 20: interlock.admin.v1.CountDecisionsResponse.counts:type_name -> interlock.admin.v1.DecisionCount
+	60, // 21: interlock.admin.v1.DecisionCount.minute:type_name -> google.protobuf.Timestamp
+	61, // 22: interlock.admin.v1.SignCheckpointResponse.checkpoint:type_name -> interlock.admin.v1.Checkpoint
+	60, // 23: interlock.admin.v1.PurgeRequest.before:type_name -> google.protobuf.Timestamp
+	62, // 24: interlock.admin.v1.PurgeRequest.cursor:type_name -> interlock.admin.v1.PurgeCursor
+	62, // 25: interlock.admin.v1.PurgeResponse.cursor:type_name -> interlock.admin.v1.PurgeCursor
+	52, // 26: interlock.admin.v1.RegisterComponentResponse.component:type_name -> interlock.admin.v1.Component
+	52, // 27: interlock.admin.v1.PromoteComponentResponse.component:type_name -> interlock.admin.v1.Component
+	52, // 28: interlock.admin.v1.DemoteComponentResponse.component:type_name -> interlock.admin.v1.Component
+	2,  // 29: interlock.admin.v1.ListComponentsResponse.components:type_name -> interlock.admin.v1.ComponentStatus
+	63, // 30: interlock.admin.v1.IssueTokenRequest.life:type_name -> google.protobuf.Duration
+	64, // 31: interlock.admin.v1.IssueTokenResponse.token:type_name -> interlock.admin.v1.Token
+	60, // 32: interlock.admin.v1.CreateSignInLinkResponse.expires:type_name -> google.protobuf.Timestamp
+	65, // 33: interlock.admin.v1.ListPrincipalsResponse.principals:type_name -> interlock.admin.v1.Principal
+	66, // 34: interlock.admin.v1.right:extendee -> google.protobuf.MethodOptions
+	0,  // 35: interlock.admin.v1.AdminService.Status:input_type -> interlock.admin.v1.StatusRequest
+	3,  // 36: interlock.admin.v1.AdminService.ListActions:input_type -> interlock.admin.v1.ListActionsRequest
+	5,  // 37: interlock.admin.v1.AdminService.GetAction:input_type -> interlock.admin.v1.GetActionRequest
+	7,  // 38: interlock.admin.v1.AdminService.Approve:input_type -> interlock.admin.v1.ApproveRequest
+	9,  // 39: interlock.admin.v1.AdminService.Reject:input_type -> interlock.admin.v1.RejectRequest
+	11, // 40: interlock.admin.v1.AdminService.Stop:input_type -> interlock.admin.v1.StopRequest
+	13, // 41: interlock.admin.v1.AdminService.Rearm:input_type -> interlock.admin.v1.RearmRequest
+	15, // 42: interlock.admin.v1.AdminService.Panic:input_type -> interlock.admin.v1.PanicRequest
+	67, // 43: interlock.admin.v1.AdminService.OpenSession:input_type -> interlock.admin.v1.OpenSessionRequest
+	68, // 44: interlock.admin.v1.AdminService.ListSessions:input_type -> interlock.admin.v1.ListSessionsRequest
+	69, // 45: interlock.admin.v1.AdminService.CloseSession:input_type -> interlock.admin.v1.CloseSessionRequest
+	70, // 46: interlock.admin.v1.AdminService.DeclareIncident:input_type -> interlock.admin.v1.DeclareIncidentRequest
+	71, // 47: interlock.admin.v1.AdminService.ListIncidents:input_type -> interlock.admin.v1.ListIncidentsRequest
+	72, // 48: interlock.admin.v1.AdminService.AttachSession:input_type -> interlock.admin.v1.AttachSessionRequest
+	73, // 49: interlock.admin.v1.AdminService.TransferIncident:input_type -> interlock.admin.v1.TransferIncidentRequest
+	74, // 50: interlock.admin.v1.AdminService.AcceptIncident:input_type -> interlock.admin.v1.AcceptIncidentRequest
+	75, // 51: interlock.admin.v1.AdminService.ResolveIncident:input_type -> interlock.admin.v1.ResolveIncidentRequest
+	17, // 52: interlock.admin.v1.AdminService.ListAudit:input_type -> interlock.admin.v1.ListAuditRequest
+	19, // 53: interlock.admin.v1.AdminService.CountDecisions:input_type -> interlock.admin.v1.CountDecisionsRequest
+	22, // 54: interlock.admin.v1.AdminService.SignCheckpoint:input_type -> interlock.admin.v1.SignCheckpointRequest
+	24, // 55: interlock.admin.v1.AdminService.Purge:input_type -> interlock.admin.v1.PurgeRequest
+	26, // 56: interlock.admin.v1.AdminService.RegisterComponent:input_type -> interlock.admin.v1.RegisterComponentRequest
+	28, // 57: interlock.admin.v1.AdminService.PromoteComponent:input_type -> interlock.admin.v1.PromoteComponentRequest
+	30, // 58: interlock.admin.v1.AdminService.DemoteComponent:input_type -> interlock.admin.v1.DemoteComponentRequest
+	32, // 59: interlock.admin.v1.AdminService.RemoveComponent:input_type -> interlock.admin.v1.RemoveComponentRequest
+	34, // 60: interlock.admin.v1.AdminService.ListComponents:input_type -> interlock.admin.v1.ListComponentsRequest
+	36, // 61: interlock.admin.v1.AdminService.IssueToken:input_type -> interlock.admin.v1.IssueTokenRequest
+	38, // 62: interlock.admin.v1.AdminService.RevokeTokens:input_type -> interlock.admin.v1.RevokeTokensRequest
+	46, // 63: interlock.admin.v1.AdminService.ListPrincipals:input_type -> interlock.admin.v1.ListPrincipalsRequest
+	40, // 64: interlock.admin.v1.AdminService.ReadmitPrincipal:input_type -> interlock.admin.v1.ReadmitPrincipalRequest
+	42, // 65: interlock.admin.v1.AdminService.CreateSignInLink:input_type -> interlock.admin.v1.CreateSignInLinkRequest
+	44, // 66: interlock.admin.v1.AdminService.SignOut:input_type -> interlock.admin.v1.SignOutRequest
+	1,  // 67: interlock.admin.v1.AdminService.Status:output_type -> interlock.admin.v1.StatusResponse
+	4,  // 68: interlock.admin.v1.AdminService.ListActions:output_type -> interlock.admin.v1.ListActionsResponse
+	6,  // 69: interlock.admin.v1.AdminService.GetAction:output_type -> interlock.admin.v1.GetActionResponse
+	8,  // 70: interlock.admin.v1.AdminService.Approve:output_type -> interlock.admin.v1.ApproveResponse
+	10, // 71: interlock.admin.v1.AdminService.Reject:output_type -> interlock.admin.v1.RejectResponse
+	12, // 72: interlock.admin.v1.AdminService.Stop:output_type -> interlock.admin.v1.StopResponse
+	14, // 73: interlock.admin.v1.AdminService.Rearm:output_type -> interlock.admin.v1.RearmResponse
+	16, // 74: interlock.admin.v1.AdminService.Panic:output_type -> interlock.admin.v1.PanicResponse
+	76, // 75: interlock.admin.v1.AdminService.OpenSession:output_type -> interlock.admin.v1.OpenSessionResponse
+	77, // 76: interlock.admin.v1.AdminService.ListSessions:output_type -> interlock.admin.v1.ListSessionsResponse
+	78, // 77: interlock.admin.v1.AdminService.CloseSession:output_type -> interlock.admin.v1.CloseSessionResponse
+	79, // 78: interlock.admin.v1.AdminService.DeclareIncident:output_type -> interlock.admin.v1.DeclareIncidentResponse
+	80, // 79: interlock.admin.v1.AdminService.ListIncidents:output_type -> interlock.admin.v1.ListIncidentsResponse
+	81, // 80: interlock.admin.v1.AdminService.AttachSession:output_type -> interlock.admin.v1.AttachSessionResponse
+	82, // 81: interlock.admin.v1.AdminService.TransferIncident:output_type -> interlock.admin.v1.TransferIncidentResponse
+	83, // 82: interlock.admin.v1.AdminService.AcceptIncident:output_type -> interlock.admin.v1.AcceptIncidentResponse
+	84, // 83: interlock.admin.v1.AdminService.ResolveIncident:output_type -> interlock.admin.v1.ResolveIncidentResponse
+	18, // 84: interlock.admin.v1.AdminService.ListAudit:output_type -> interlock.admin.v1.ListAuditResponse
+	20, // 85: interlock.admin.v1.AdminService.CountDecisions:output_type -> interlock.admin.v1.CountDecisionsResponse
+	23, // 86: interlock.admin.v1.AdminService.SignCheckpoint:output_type -> interlock.admin.v1.SignCheckpointResponse
+	25, // 87: interlock.admin.v1.AdminService.Purge:output_type -> interlock.admin.v1.PurgeResponse
+	27, // 88: interlock.admin.v1.AdminService.RegisterComponent:output_type -> interlock.admin.v1.RegisterComponentResponse
+	29, // 89: interlock.admin.v1.AdminService.PromoteComponent:output_type -> interlock.admin.v1.PromoteComponentResponse
+	31, // 90: interlock.admin.v1.AdminService.DemoteComponent:output_type -> interlock.admin.v1.DemoteComponentResponse
+	33, // 91: interlock.admin.v1.AdminService.RemoveComponent:output_type -> interlock.admin.v1.RemoveComponentResponse
+	35, // 92: interlock.admin.v1.AdminService.ListComponents:output_type -> interlock.admin.v1.ListComponentsResponse
+	37, // 93: interlock.admin.v1.AdminService.IssueToken:output_type -> interlock.admin.v1.IssueTokenResponse
+	39, // 94: interlock.admin.v1.AdminService.RevokeTokens:output_type -> interlock.admin.v1.RevokeTokensResponse
+	47, // 95: interlock.admin.v1.AdminService.ListPrincipals:output_type -> interlock.admin.v1.ListPrincipalsResponse
+	41, // 96: interlock.admin.v1.AdminService.ReadmitPrincipal:output_type -> interlock.admin.v1.ReadmitPrincipalResponse
+	43, // 97: interlock.admin.v1.AdminService.CreateSignInLink:output_type -> interlock.admin.v1.CreateSignInLinkResponse
+	45, // 98: interlock.admin.v1.AdminService.SignOut:output_type -> interlock.admin.v1.SignOutResponse
+	67, // [67:99] is the sub-list for method output_type
+	35, // [35:67] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	34, // [34:35] is the sub-list for extension extendee
+	0,  // [0:34] is the sub-list for field type_name
 }
 
 func init() { file_interlock_admin_v1_admin_proto_init() }
@@ -2764,7 +2969,7 @@ func file_interlock_admin_v1_admin_proto_init() {
 	file_interlock_admin_v1_control_proto_init()
 	file_interlock_admin_v1_incident_proto_init()
 	file_interlock_admin_v1_session_proto_init()
-	file_interlock_admin_v1_admin_proto_msgTypes[21].OneofWrappers = []any{
+	file_interlock_admin_v1_admin_proto_msgTypes[24].OneofWrappers = []any{
 		(*PurgeRequest_Before)(nil),
 		(*PurgeRequest_ActionId)(nil),
 		(*PurgeRequest_Cursor)(nil),
@@ -2775,7 +2980,7 @@ func file_interlock_admin_v1_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_admin_v1_admin_proto_rawDesc), len(file_interlock_admin_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   45,
+			NumMessages:   48,
 			NumExtensions: 1,
 			NumServices:   1,
 		},

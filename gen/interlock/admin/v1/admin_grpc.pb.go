@@ -37,6 +37,7 @@ const (
 	AdminService_AcceptIncident_FullMethodName    = "/interlock.admin.v1.AdminService/AcceptIncident"
 	AdminService_ResolveIncident_FullMethodName   = "/interlock.admin.v1.AdminService/ResolveIncident"
 	AdminService_ListAudit_FullMethodName         = "/interlock.admin.v1.AdminService/ListAudit"
+	AdminService_CountDecisions_FullMethodName    = "/interlock.admin.v1.AdminService/CountDecisions"
 	AdminService_SignCheckpoint_FullMethodName    = "/interlock.admin.v1.AdminService/SignCheckpoint"
 	AdminService_Purge_FullMethodName             = "/interlock.admin.v1.AdminService/Purge"
 	AdminService_RegisterComponent_FullMethodName = "/interlock.admin.v1.AdminService/RegisterComponent"
@@ -87,6 +88,8 @@ type AdminServiceClient interface {
 	// For the incident's captain, or an admin with a reason.
 	ResolveIncident(ctx context.Context, in *ResolveIncidentRequest, opts ...grpc.CallOption) (*ResolveIncidentResponse, error)
 	ListAudit(ctx context.Context, in *ListAuditRequest, opts ...grpc.CallOption) (*ListAuditResponse, error)
+	// Counts the latest decisions, for charts.
+	CountDecisions(ctx context.Context, in *CountDecisionsRequest, opts ...grpc.CallOption) (*CountDecisionsResponse, error)
 	// Signs the head of the chain, and with it an action's records if one is named.
 	SignCheckpoint(ctx context.Context, in *SignCheckpointRequest, opts ...grpc.CallOption) (*SignCheckpointResponse, error)
 	// Erases evidence, a part at each call. Repeat it with its cursor until there is none.
@@ -297,6 +300,16 @@ func (c *adminServiceClient) ListAudit(ctx context.Context, in *ListAuditRequest
 	return out, nil
 }
 
+func (c *adminServiceClient) CountDecisions(ctx context.Context, in *CountDecisionsRequest, opts ...grpc.CallOption) (*CountDecisionsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CountDecisionsResponse)
+	err := c.cc.Invoke(ctx, AdminService_CountDecisions_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *adminServiceClient) SignCheckpoint(ctx context.Context, in *SignCheckpointRequest, opts ...grpc.CallOption) (*SignCheckpointResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(SignCheckpointResponse)
@@ -462,6 +475,8 @@ type AdminServiceServer interface {
 	// For the incident's captain, or an admin with a reason.
 	ResolveIncident(context.Context, *ResolveIncidentRequest) (*ResolveIncidentResponse, error)
 	ListAudit(context.Context, *ListAuditRequest) (*ListAuditResponse, error)
+	// Counts the latest decisions, for charts.
+	CountDecisions(context.Context, *CountDecisionsRequest) (*CountDecisionsResponse, error)
 	// Signs the head of the chain, and with it an action's records if one is named.
 	SignCheckpoint(context.Context, *SignCheckpointRequest) (*SignCheckpointResponse, error)
 	// Erases evidence, a part at each call. Repeat it with its cursor until there is none.
@@ -544,6 +559,9 @@ func (UnimplementedAdminServiceServer) ResolveIncident(context.Context, *Resolve
 }
 func (UnimplementedAdminServiceServer) ListAudit(context.Context, *ListAuditRequest) (*ListAuditResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListAudit not implemented")
+}
+func (UnimplementedAdminServiceServer) CountDecisions(context.Context, *CountDecisionsRequest) (*CountDecisionsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CountDecisions not implemented")
 }
 func (UnimplementedAdminServiceServer) SignCheckpoint(context.Context, *SignCheckpointRequest) (*SignCheckpointResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SignCheckpoint not implemented")
@@ -928,6 +946,24 @@ func _AdminService_ListAudit_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AdminService_CountDecisions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CountDecisionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).CountDecisions(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_CountDecisions_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).CountDecisions(ctx, req.(*CountDecisionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _AdminService_SignCheckpoint_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(SignCheckpointRequest)
 	if err := dec(in); err != nil {
@@ -1240,6 +1276,10 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListAudit",
 			Handler:    _AdminService_ListAudit_Handler,
+		},
+		{
+			MethodName: "CountDecisions",
+			Handler:    _AdminService_CountDecisions_Handler,
 		},
 		{
 			MethodName: "SignCheckpoint",

@@ -631,7 +631,9 @@ type ProposeResponse struct {
 	// That text reads like instructions to a model. This is a heuristic.
 	Suspect bool `protobuf:"varint,16,opt,name=suspect,proto3" json:"suspect,omitempty"`
 	// The call repeats an earlier one, and this is that one's answer.
-	Repeated      bool `protobuf:"varint,17,opt,name=repeated,proto3" json:"repeated,omitempty"`
+	Repeated bool `protobuf:"varint,17,opt,name=repeated,proto3" json:"repeated,omitempty"`
+	// With NEEDS_APPROVAL: the page on which a person decides.
+	ConsoleUrl    string `protobuf:"bytes,18,opt,name=console_url,json=consoleUrl,proto3" json:"console_url,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -783,6 +785,13 @@ func (x *ProposeResponse) GetRepeated() bool {
 		return x.Repeated
 	}
 	return false
+}
+
+func (x *ProposeResponse) GetConsoleUrl() string {
+	if x != nil {
+		return x.ConsoleUrl
+	}
+	return ""
 }
 
 type ListToolsRequest struct {
@@ -1006,7 +1015,7 @@ const file_interlock_gate_v1_gate_proto_rawDesc = "" +
 	"\aplan_id\x18\x01 \x01(\tR\x06planId\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x12\n" +
 	"\x04undo\x18\x03 \x01(\bR\x04undo\x12-\n" +
-	"\x04wait\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"\x95\x05\n" +
+	"\x04wait\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"\xb6\x05\n" +
 	"\x0fProposeResponse\x124\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x1a.interlock.gate.v1.OutcomeR\aoutcome\x12+\n" +
 	"\x04code\x18\x02 \x01(\x0e2\x17.interlock.gate.v1.CodeR\x04code\x12\x18\n" +
@@ -1027,7 +1036,9 @@ const file_interlock_gate_v1_gate_proto_rawDesc = "" +
 	"\x04plan\x18\x0e \x01(\v2\x17.interlock.gate.v1.PlanR\x04plan\x12\x16\n" +
 	"\x06notice\x18\x0f \x01(\tR\x06notice\x12\x18\n" +
 	"\asuspect\x18\x10 \x01(\bR\asuspect\x12\x1a\n" +
-	"\brepeated\x18\x11 \x01(\bR\brepeated\"\x12\n" +
+	"\brepeated\x18\x11 \x01(\bR\brepeated\x12\x1f\n" +
+	"\vconsole_url\x18\x12 \x01(\tR\n" +
+	"consoleUrl\"\x12\n" +
 	"\x10ListToolsRequest\"B\n" +
 	"\x11ListToolsResponse\x12-\n" +
 	"\x05tools\x18\x01 \x03(\v2\x17.interlock.gate.v1.ToolR\x05tools\"\xa5\x02\n" +

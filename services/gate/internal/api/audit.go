@@ -13,6 +13,12 @@ func (h *Handlers) ListAudit(ctx context.Context, request *adminv1.ListAuditRequ
 	return h.Store.ListAudit(ctx, request)
 }
 
+// CountDecisions sums up the end of the log.
+func (h *Handlers) CountDecisions(ctx context.Context, _ *adminv1.CountDecisionsRequest) (*adminv1.CountDecisionsResponse, error) {
+	counts, err := h.Store.CountDecisions(ctx)
+	return &adminv1.CountDecisionsResponse{Counts: counts}, err
+}
+
 // SignCheckpoint returns a checkpoint or an evidence pack.
 func (h *Handlers) SignCheckpoint(ctx context.Context, request *adminv1.SignCheckpointRequest) (*adminv1.SignCheckpointResponse, error) {
 	return audit.Sign(ctx, h.Store.ListAudit, h.Config.Audit.SigningKey, request.GetActionId())

@@ -13,21 +13,21 @@ import (
 )
 
 // Status describes this replica. Causes and addresses are for admins alone.
-func (h *Handlers) Status(ctx context.Context, _ *adminv1.StatusRequest) (*adminv1.StatusResponse, error) {
+func (h *Handlers) Status(ctx context.Context, request *adminv1.StatusRequest) (*adminv1.StatusResponse, error) {
 	who, bundle := caller(ctx), h.Policy.Bundle()
 	admin := bundle.HasRight(who, policy.RightAdmin)
 	out := &adminv1.StatusResponse{
 		Version: version.String(), Principal: who.Name, FloorUp: h.Floor.Up(), Floor: h.Floor.String(),
-		PolicyRevision: bundle.Revision, PolicyError: h.Policy.Problem(),
+		PolicyRevision: bundle.Revision, PolicyError: h.Policy.Problem(), Rights: bundle.Rights(who),
 		Components: h.componentStatuses(ctx, func(c *adminv1.Component) bool {
-			return admin || c.GetPromoted() && bundle.Knows(who, c.GetName())
+			return !request.GetBrief() && (admin || c.GetPromoted() && bundle.Knows(who, c.GetName()))
 		}),
 	}
 	out.Stops, out.Incidents, out.Session = h.stopsShownTo(who), h.incidentsShownTo(who), identity.Shown(who.Session)
 	if err := h.Store.Problem(); err != nil {
 		out.StoreError = err.Error()
 	}
-	if who.Human() && out.GetStoreError() == "" {
+	if who.Human() && out.GetStoreError() == "" && !request.GetBrief() {
 		out.Replicas, _ = h.Store.Replicas(ctx) // the rest is still worth having
 	}
 	if admin {

@@ -30,7 +30,9 @@ type Config struct {
 	Listen     string `yaml:"listen"`
 	GRPCListen string `yaml:"grpc_listen"`
 	// PublicURL is where people and clients reach the HTTP port. With none, it is that port's own address.
-	PublicURL   string       `yaml:"public_url"`
+	PublicURL string `yaml:"public_url"`
+	// TraceURL has {trace_id} in it.
+	TraceURL    string       `yaml:"trace_url"`
 	TLS         TLS          `yaml:"tls"`
 	AdapterTLS  mtls.Files   `yaml:"adapter_tls"`
 	Policy      Policy       `yaml:"policy"`
@@ -171,6 +173,7 @@ func Load(path string) (*Config, error) {
 	}
 	c.PublicURL = strings.TrimSuffix(c.PublicURL, "/")
 	check(c.PublicURL == "" || origin.MatchString(c.PublicURL), source.At("public_url"), "must be https://HOST or https://HOST:PORT, with no path")
+	check(c.TraceURL == "" || strings.HasPrefix(c.TraceURL, "http") && strings.Contains(c.TraceURL, "{trace_id}"), source.At("trace_url"), "must be a URL with {trace_id} in it")
 	check((c.TLS.Cert == "") == (c.TLS.Key == ""), source.At("tls"), "cert_file and key_file go together")
 	check(c.Policy.Folder != "", source.At("policy", "folder"), "must name a folder")
 	if p := c.Policy; p.URL == "" {

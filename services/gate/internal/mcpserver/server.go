@@ -119,11 +119,15 @@ func (s server) result(answer *gatev1.ProposeResponse, err error) *mcp.CallToolR
 }
 
 func (s server) next(answer *gatev1.ProposeResponse) string {
+	pending := "action " + answer.GetActionId() + " is pending"
+	if answer.GetConsoleUrl() != "" {
+		pending += ", and that a person can decide on it at " + answer.GetConsoleUrl()
+	}
 	switch {
 	case client.Pending(answer) && s.propose:
-		return "Next: tell the user that action " + answer.GetActionId() + " is pending, and call action_wait with that action_id. Don't propose it again."
+		return "Next: tell the user that " + pending + " . Then call action_wait with that action_id. Don't propose it again."
 	case client.Pending(answer):
-		return "Next: ask the user to have action " + answer.GetActionId() + " approved, and then repeat this call."
+		return "Next: tell the user that " + pending + " . Once it is approved, repeat this call."
 	case answer.GetRepeated():
 		return "This is the answer to an identical earlier call. Nothing was done just now. To make the change again, give a new idempotency_key."
 	}

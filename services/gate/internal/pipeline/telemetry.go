@@ -38,6 +38,9 @@ func (k *Kernel) observed(ctx context.Context, method string, who identity.Princ
 	// Names that a caller made up stay out.
 	row, _ := table.Lookup(about.tool)
 	about.tool, about.component = row.Name, k.parts.Store.Control().Components[about.component].GetName()
+	if answer.GetOutcome() == gatev1.Outcome_OUTCOME_NEEDS_APPROVAL && answer.GetActionId() != "" {
+		answer.ConsoleUrl = k.parts.Config.PublicURL + "/actions/" + answer.GetActionId()
+	}
 	if !about.unseen {
 		k.markForeignText(ctx, who, about, answer)
 	}

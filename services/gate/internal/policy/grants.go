@@ -149,6 +149,11 @@ func (g *Grants) HasRight(who identity.Principal, rights ...string) bool {
 	return false
 }
 
+// Rights lists those that a principal holds anywhere.
+func (g *Grants) Rights(who identity.Principal) []string {
+	return slices.DeleteFunc(allRights(), func(right string) bool { return !g.HasRight(who, right) })
+}
+
 // MayApprove reports whether a person holds the approve right over every target
 // of an action. One that names no target could be anywhere, so it takes every namespace.
 func (g *Grants) MayApprove(who identity.Principal, action *gatev1.Action) bool {

@@ -14,6 +14,7 @@ import (
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 	"github.com/interlock/interlock/services/gate/internal/api"
 	"github.com/interlock/interlock/services/gate/internal/config"
+	"github.com/interlock/interlock/services/gate/internal/console"
 	"github.com/interlock/interlock/services/gate/internal/mcpserver"
 	"github.com/interlock/interlock/services/gate/internal/signin"
 	"github.com/interlock/interlock/services/gate/internal/store"
@@ -50,6 +51,7 @@ func (g *Gate) ports(door *api.Door, httpListener, grpcListener net.Listener) (t
 		ports.Pages[path] = mcpserver.HTTP{Authenticate: door.Authenticate, Metadata: c.PublicURL + signin.ResourcePath + path, MaxRequestBytes: ports.MaxRequestBytes, BehindProxy: c.TLS.EndedByProxy}.
 			Handler(mcpserver.New(gatev1.NewGateServiceClient(ports.Local()), propose))
 	}
+	ports.Pages["/"] = console.New(ports.Local(), c.TraceURL, g.handlers.Log)
 	return ports, err
 }
 

@@ -79,20 +79,27 @@ func (p Printer) terms(action *gatev1.Action) {
 		return
 	}
 	p.Field("Expires", Time(action.GetDeadline()))
+	for _, term := range Terms(action) {
+		p.field("Note", term, dim, yellow)
+	}
+}
+
+// Terms lists what an approver wouldn't take for granted.
+func Terms(action *gatev1.Action) (terms []string) {
 	if action.GetRunWhenApproved() {
-		p.field("Note", "the gate runs this as soon as it is approved", dim, yellow)
+		terms = append(terms, "the gate runs this as soon as it is approved")
 	}
 	if action.GetIntent().GetUndoOnHalt() {
-		p.field("Note", "if its plan halts later, the gate takes this back without asking again", dim, yellow)
+		terms = append(terms, "if its plan halts later, the gate takes this back without asking again")
 	}
-	if ledger.Effect(action) == tool.Read {
-		return
+	switch preview := action.GetPreview(); {
+	case ledger.Effect(action) == tool.Read:
+	case !action.GetWithheld() && preview.GetAfterJson() == "":
+		terms = append(terms, "the gate won't be able to read the result back")
+	case !preview.GetUndoable() && !preview.GetIrreversible():
+		terms = append(terms, "there will be no undo")
 	}
-	if preview := action.GetPreview(); !action.GetWithheld() && preview.GetAfterJson() == "" {
-		p.field("Note", "the gate won't be able to read the result back", dim, yellow)
-	} else if !preview.GetUndoable() && !preview.GetIrreversible() {
-		p.field("Note", "there will be no undo", dim, yellow)
-	}
+	return terms
 }
 
 // Question asks for an approval. It says again what is at stake, since a long

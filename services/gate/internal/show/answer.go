@@ -14,6 +14,7 @@ import (
 func (p Printer) Answer(answer *gatev1.ProposeResponse) {
 	p.outcome(answer.GetOutcome(), answer.GetCode(), answer.GetMessage())
 	p.Field("Action", answer.GetActionId())
+	p.Field("Console", answer.GetConsoleUrl())
 	p.preview(answer.GetPreview())
 	p.steps(answer.GetPlan())
 	p.Field("Mismatch", answer.GetReceipt().GetMismatch())

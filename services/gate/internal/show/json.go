@@ -141,16 +141,44 @@ func (p Printer) rows(what string, objects []jsontext.Value) {
 // inline gives an object as "name=value" pairs, without its zero values.
 func inline(text string) string {
 	var pairs []string
-	for _, m := range members(jsontext.Value(text)) {
-		if !slices.Contains([]string{"0", "false", `""`, "[]", "null"}, string(m.value)) {
-			pairs = append(pairs, m.name+"="+string(m.value))
-		}
+	for _, m := range filled(text) {
+		pairs = append(pairs, m.name+"="+string(m.value))
 	}
 	return strings.Join(pairs, " ")
 }
 
-// facts gives a line to each object, where the facts are of several.
+func filled(text string) []member {
+	return slices.DeleteFunc(members(jsontext.Value(text)), func(m member) bool {
+		return slices.Contains([]string{"0", "false", `""`, "[]", "null"}, string(m.value))
+	})
+}
+
+// Pair is one member of a JSON object. Values has one text, or one for each item of a list of texts.
+type Pair struct {
+	Name   string
+	Values []string
+}
+
+// Pairs gives an object's members, without those that are zero.
+func Pairs(text string) (pairs []Pair) {
+	for _, m := range filled(text) {
+		pair := Pair{Name: m.name}
+		if json.Unmarshal(m.value, &pair.Values) != nil {
+			pair.Values = []string{plainText(m.value)}
+		}
+		pairs = append(pairs, pair)
+	}
+	return pairs
+}
+
 func (p Printer) facts(text string) {
+	for _, object := range FactsOf(text) {
+		p.Field("Facts", inline(object))
+	}
+}
+
+// FactsOf splits a preview's facts where they are of several objects.
+func FactsOf(text string) (objects []string) {
 	var each struct {
 		Objects []jsontext.Value `json:"objects"`
 	}
@@ -158,6 +186,7 @@ func (p Printer) facts(text string) {
 		each.Objects = []jsontext.Value{jsontext.Value(text)}
 	}
 	for _, object := range each.Objects {
-		p.Field("Facts", inline(string(object)))
+		objects = append(objects, string(object))
 	}
+	return objects
 }

@@ -66,26 +66,31 @@ func (p Printer) Status(status *adminv1.StatusResponse) {
 // Stops prints stops that are in force.
 func (p Printer) Stops(stops []*adminv1.Stop) {
 	for _, stop := range stops {
-		calls, scope := "every call", stop.GetScope()
-		if scope.GetWritesOnly() {
-			calls = "every change"
-		}
-		if scope.GetPrincipal() != "" {
-			calls += " by " + scope.GetPrincipal()
-		}
-		if scope.GetComponent() != "" {
-			calls += " on " + scope.GetComponent()
-		}
-		p.field("Stopped", fmt.Sprintf("%s (stop %s, by %s at %s)", calls, stop.GetName(), stop.GetTrippedBy(), Time(stop.GetTime())), red, red)
+		p.field("Stopped", fmt.Sprintf("%s (stop %s, by %s at %s)", Covered(stop), stop.GetName(), stop.GetTrippedBy(), Time(stop.GetTime())), red, red)
 		p.Field("Because", stop.GetReason())
 	}
+}
+
+// Covered says in words what a stop stops.
+func Covered(stop *adminv1.Stop) string {
+	calls, scope := "every call", stop.GetScope()
+	if scope.GetWritesOnly() {
+		calls = "every change"
+	}
+	if scope.GetPrincipal() != "" {
+		calls += " by " + scope.GetPrincipal()
+	}
+	if scope.GetComponent() != "" {
+		calls += " on " + scope.GetComponent()
+	}
+	return calls
 }
 
 // Components prints components with their health.
 func (p Printer) Components(components []*adminv1.ComponentStatus) {
 	var rows [][]string
 	for _, s := range components {
-		rows = append(rows, []string{s.GetComponent().GetName(), s.GetComponent().GetSystem(), cmp.Or(s.GetZone(), "-"), health(s)})
+		rows = append(rows, []string{s.GetComponent().GetName(), s.GetComponent().GetSystem(), cmp.Or(s.GetZone(), "-"), Health(s)})
 	}
 	p.Table("components", []string{"COMPONENT", "SYSTEM", "ZONE", "STATUS"}, rows)
 }
@@ -96,7 +101,7 @@ func (p Printer) Component(s *adminv1.ComponentStatus) {
 	p.Field("Component", c.GetName())
 	p.Field("System", c.GetSystem())
 	p.Field("Zone", s.GetZone())
-	p.Field("Status", health(s))
+	p.Field("Status", Health(s))
 	p.Field("Adapter", c.GetAdapterIdentity()+" at "+strings.Join(c.GetAddresses(), ", "))
 	p.Field("Credentials", strings.Join(c.GetCredentialReferences(), ", "))
 	p.leases(s.GetLeases(), time.Now())
@@ -104,7 +109,8 @@ func (p Printer) Component(s *adminv1.ComponentStatus) {
 	p.Field("Demoted by", c.GetDemotedBy())
 }
 
-func health(s *adminv1.ComponentStatus) string {
+// Health says in words how a component stands.
+func Health(s *adminv1.ComponentStatus) string {
 	text := cmp.Or(s.GetProblem(), "ready")
 	if s.GetProblem() == "" && s.GetAdapterFloorUp() {
 		text += ", for reads only"

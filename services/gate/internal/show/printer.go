@@ -69,9 +69,18 @@ func Line(text string) string { return escape(text, "") }
 // Lines is like Line, but keeps line breaks. It is for errors.
 func Lines(text string) string { return escape(text, "\n") }
 
+// Page is like Lines, and keeps tabs too. It is for HTML.
+func Page(text string) string { return escape(text, "\n\t") }
+
 func escape(text, keep string) string {
 	var out strings.Builder
+	out.Grow(len(text))
 	for len(text) > 0 {
+		if ' ' <= text[0] && text[0] <= '~' {
+			out.WriteByte(text[0])
+			text = text[1:]
+			continue
+		}
 		r, size := utf8.DecodeRuneInString(text)
 		if (r != utf8.RuneError || size > 1) && visible(r) || strings.ContainsRune(keep, r) {
 			out.WriteString(text[:size])

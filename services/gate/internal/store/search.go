@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -35,6 +36,9 @@ func (s *Store) ListAudit(ctx context.Context, request *adminv1.ListAuditRequest
 	if archived.GetSeq() > 0 && (request.GetNewestFirst() || request.GetPastSeq() < archived.GetSeq()) {
 		where.add("seq > %s", archived.GetSeq()) // some may not be deleted yet
 	}
+	if most := int64(request.GetMostSearched()); most > 0 && request.GetNewestFirst() {
+		where.add("seq >= %s", cmp.Or(request.GetPastSeq(), head.GetSeq()+1)-most)
+	}
 	query, args := pageQuery(request, where)
 	var into []any
 	var micros int64
@@ -61,6 +65,26 @@ func (s *Store) ListAudit(ctx context.Context, request *adminv1.ListAuditRequest
 		}
 		return nil
 	}))
+}
+
+// CountDecisions reads a bounded number of records, so it takes no longer on a long log.
+func (s *Store) CountDecisions(ctx context.Context) (counts []*adminv1.DecisionCount, _ error) {
+	const mostRead = 20_000
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	head, _, err := readEnds(ctx, s.engine)
+	if err != nil {
+		return nil, unavailable(err)
+	}
+	err = s.engine.query(ctx, `SELECT time / 60000000, kind, outcome, code, count(*) FROM audit_log
+		WHERE seq > $1 AND time > $2 AND kind IN ('read', 'refusal', 'request', 'receipt') GROUP BY 1, 2, 3, 4 ORDER BY 1`,
+		[]any{head.GetSeq() - mostRead, time.Now().Add(-24 * time.Hour).UnixMicro()}, func(r row) error {
+			count, minute := &adminv1.DecisionCount{}, int64(0)
+			err := r.Scan(&minute, &count.Kind, &count.Outcome, &count.Code, &count.Count)
+			count.Minute, counts = &timestamppb.Timestamp{Seconds: minute * 60}, append(counts, count)
+			return err
+		})
+	return counts, unavailable(err)
 }
 
 func (s *Store) matching(filter *adminv1.AuditFilter) (where conditions) {

@@ -110,7 +110,7 @@ class InterruptPlanRequest(_message.Message):
     def __init__(self, plan_id: _Optional[str] = ..., reason: _Optional[str] = ..., undo: bool = ..., wait: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ...) -> None: ...
 
 class ProposeResponse(_message.Message):
-    __slots__ = ("outcome", "code", "message", "layer", "findings", "result_json", "truncated", "redacted", "action_id", "trace_id", "preview", "receipt", "retry_after", "plan", "notice", "suspect", "repeated")
+    __slots__ = ("outcome", "code", "message", "layer", "findings", "result_json", "truncated", "redacted", "action_id", "trace_id", "preview", "receipt", "retry_after", "plan", "notice", "suspect", "repeated", "console_url")
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
     CODE_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
@@ -128,6 +128,7 @@ class ProposeResponse(_message.Message):
     NOTICE_FIELD_NUMBER: _ClassVar[int]
     SUSPECT_FIELD_NUMBER: _ClassVar[int]
     REPEATED_FIELD_NUMBER: _ClassVar[int]
+    CONSOLE_URL_FIELD_NUMBER: _ClassVar[int]
     outcome: _action_pb2.Outcome
     code: _action_pb2.Code
     message: str
@@ -145,7 +146,8 @@ class ProposeResponse(_message.Message):
     notice: str
     suspect: bool
     repeated: bool
-    def __init__(self, outcome: _Optional[_Union[_action_pb2.Outcome, str]] = ..., code: _Optional[_Union[_action_pb2.Code, str]] = ..., message: _Optional[str] = ..., layer: _Optional[str] = ..., findings: _Optional[_Iterable[_Union[_action_pb2.Finding, _Mapping]]] = ..., result_json: _Optional[str] = ..., truncated: bool = ..., redacted: bool = ..., action_id: _Optional[str] = ..., trace_id: _Optional[str] = ..., preview: _Optional[_Union[_preview_pb2.Preview, _Mapping]] = ..., receipt: _Optional[_Union[_action_pb2.Receipt, _Mapping]] = ..., retry_after: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., plan: _Optional[_Union[_action_pb2.Plan, _Mapping]] = ..., notice: _Optional[str] = ..., suspect: bool = ..., repeated: bool = ...) -> None: ...
+    console_url: str
+    def __init__(self, outcome: _Optional[_Union[_action_pb2.Outcome, str]] = ..., code: _Optional[_Union[_action_pb2.Code, str]] = ..., message: _Optional[str] = ..., layer: _Optional[str] = ..., findings: _Optional[_Iterable[_Union[_action_pb2.Finding, _Mapping]]] = ..., result_json: _Optional[str] = ..., truncated: bool = ..., redacted: bool = ..., action_id: _Optional[str] = ..., trace_id: _Optional[str] = ..., preview: _Optional[_Union[_preview_pb2.Preview, _Mapping]] = ..., receipt: _Optional[_Union[_action_pb2.Receipt, _Mapping]] = ..., retry_after: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., plan: _Optional[_Union[_action_pb2.Plan, _Mapping]] = ..., notice: _Optional[str] = ..., suspect: bool = ..., repeated: bool = ..., console_url: _Optional[str] = ...) -> None: ...
 
 class ListToolsRequest(_message.Message):
     __slots__ = ()
