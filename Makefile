@@ -64,6 +64,7 @@ lint: lint-clients
 lint-clients:
 	cd sdk/python && for check in 'ruff check' 'ruff format --check' mypy; do ../../$(TOOL) sdk-python -m $$check || exit; done
 	scripts/npm run --silent lint
+	scripts/npm run --silent lint-console
 
 gen:
 	$(TOOL) buf generate

@@ -61,6 +61,10 @@ func newWorld(t testing.TB) *world {
 	}
 	w.first = w.serve("--grpc-listen", fmt.Sprint("127.0.0.1:", testbed.FreePort(t)))
 	secure := w.serveTLS(t)
+	// On a busy machine, the SQL parser takes longer to start than the adapter's time here.
+	harness.Await(t, "the first query", func() bool {
+		return w.second.Agent.Run("call", "numbers", "postgres_query", `{"sql": "SELECT 1"}`).Code == 0
+	})
 	w.names = map[string]string{
 		"first": w.first.GRPC, "second": w.second.GRPC, "second_url": w.second.URL, "token": w.second.Agent.Token,
 		"tls": secure.GRPC, "tls_url": strings.Replace(secure.URL, "http:", "https:", 1),

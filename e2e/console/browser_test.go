@@ -18,6 +18,8 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
+const patience = 30 * time.Second
+
 type browser struct {
 	t   *testing.T
 	tab context.Context //nolint:containedctx // it is how the library names a tab
@@ -59,7 +61,7 @@ func (b *browser) complained(phrase string) bool {
 
 func run[T any](b *browser, action chromedp.Action[T]) T {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.tab, time.Minute)
+	ctx, cancel := context.WithTimeout(b.tab, patience)
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
 	if err != nil {
@@ -81,7 +83,7 @@ func (b *browser) fill(selector, text string) {
 // press clicks with the mouse on the button or link whose text starts so.
 func (b *browser) press(label string) {
 	b.t.Helper()
-	run(b, chromedp.Click(chromedp.Search(fmt.Sprintf(`(//button|//a)[starts-with(normalize-space(), %q)]`, label))))
+	run(b, chromedp.Click(chromedp.Search(fmt.Sprintf(`(//button|//a)[starts-with(normalize-space(), %q)][1]`, label))))
 }
 
 // text is empty while a page is loading.
@@ -95,7 +97,7 @@ func (b *browser) text() string {
 // sees waits, without reloading, until the page shows every phrase.
 func (b *browser) sees(phrases ...string) {
 	b.t.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
 		text := b.text()
 		missing := slices.IndexFunc(phrases, func(phrase string) bool { return !strings.Contains(text, phrase) })
 		if missing < 0 {

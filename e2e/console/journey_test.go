@@ -1,14 +1,18 @@
 package console
 
 import (
+	"path"
 	"regexp"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
 )
 
 func TestAPersonSignsInApprovesUndoesStopsAndRearms(t *testing.T) {
 	s := newSite(t)
+	s.install.Git("branch", "fix", "main")
 	proposed := s.commit("fix", "The greeting is missing", "hello.txt", "Hello\n")
 	s.sees("agent:demo on demo")
 	run(s.browser, click("#inbox a"))
@@ -23,9 +27,11 @@ func TestAPersonSignsInApprovesUndoesStopsAndRearms(t *testing.T) {
 	}
 
 	s.press("Undo")
-	s.sees("Undoes", "Verified")
-	if got := s.install.Git("log", "--all", "--format=%s", "-1", "--", "hello.txt"); got == "Change hello.txt" {
-		t.Fatal("the file is still there")
+	s.sees("Undoes", "You proposed this, so someone else must approve it")
+	s.gate.Approver.Run("approvals", "approve", path.Base(run(s.browser, chromedp.Location())), "--yes").Want(0)
+	s.sees("Verified")
+	if left := s.install.Git("diff", "main", "fix"); left != "" {
+		t.Fatalf("the undo left %s", left)
 	}
 
 	read := func() gatev1.Code { return s.gate.Agent.Call("demo", "git_read_file", `{"path": "README.md"}`).GetCode() }
@@ -43,8 +49,11 @@ func TestAPersonSignsInApprovesUndoesStopsAndRearms(t *testing.T) {
 		t.Fatalf("a read after re-arming got %v", code)
 	}
 
-	s.open(s.gate.URL + "/audit?principal=user:on-call&kind=stop.trip")
-	s.sees("stop.trip", "searched back to its start")
+	s.open(s.gate.URL + "/audit?principal=user:on-call&kind=stop")
+	s.sees("searched back to its start")
+	if found := s.count("#records tr"); found != 1 {
+		t.Errorf("the search for one stop found %d records", found)
+	}
 	s.press("Sign out")
 	s.sees("Sign in with your organisation")
 	if s.complained("Content Security Policy") || s.complained("Error") {

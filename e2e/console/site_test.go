@@ -22,7 +22,6 @@ func newSite(t *testing.T) site {
 	provider.AddUser("on-call", "sre")
 	install.Write("interlock.yaml", install.Read("interlock.yaml")+provider.Settings()+"trace_url: https://traces.example/{trace_id}\n")
 	install.Edit(harness.PolicyData, "rights: [approve, captain, stop]", "rights: [approve, audit, captain, rearm, stop]")
-	install.Edit(harness.PolicyData, "git_commit: {approval: required}", "git_commit: {approval: required}\n  git_delete_branch: {approval: required}")
 	s := site{newBrowser(t), install, install.Up(harness.FullMode)}
 	s.open(s.gate.URL + "/approvals")
 	s.fill("[name=user]", "on-call")

@@ -152,7 +152,7 @@ func TestAuditRightReadsAndNothingElse(t *testing.T) {
 			allowed = append(allowed, name)
 		}
 	}
-	if got := strings.Join(allowed, " "); got != "Status ListActions GetAction ListSessions ListIncidents ListAudit SignCheckpoint" {
+	if got := strings.Join(allowed, " "); got != "Status ListActions GetAction ListSessions ListIncidents ListAudit CountDecisions SignCheckpoint CreateSignInLink SignOut" {
 		t.Errorf("an auditor can call %s", got)
 	}
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/interlock/interlock/services/gate/internal/transport"
 )
 
-//go:embed assets pages
+//go:embed assets pages/*.html
 var files embed.FS
 
 const (
