@@ -16,12 +16,15 @@ type site struct {
 	gate    *harness.Gate
 }
 
-func newSite(t *testing.T) site {
+func newSite(t *testing.T, changes ...func(*harness.Install)) site {
 	t.Helper()
 	provider, install := testbed.OIDC(t), harness.Init(t)
 	provider.AddUser("on-call", "sre")
 	install.Write("interlock.yaml", install.Read("interlock.yaml")+provider.Settings()+"trace_url: https://traces.example/{trace_id}\n")
 	install.Edit(harness.PolicyData, "rights: [approve, captain, stop]", "rights: [approve, audit, captain, rearm, stop]")
+	for _, change := range changes {
+		change(install)
+	}
 	s := site{newBrowser(t), install, install.Up(harness.FullMode)}
 	s.open(s.gate.URL + "/approvals")
 	s.fill("[name=user]", "on-call")
