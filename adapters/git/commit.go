@@ -104,27 +104,18 @@ func countFiles(changed []objects.Change) (added, modified, deleted uint32) {
 	return added, modified, deleted
 }
 
-// diff also counts lines into facts, past the point at which the kit cuts the text.
 func (d *draft) diff(ctx context.Context, facts *gitv1.CommitFacts) (string, error) {
-	var text strings.Builder
-	for _, change := range d.changed {
-		patch, err := d.patch(change, d.newContent)
-		if err != nil {
-			return "", err
-		}
-		if err := ctx.Err(); err != nil {
-			return "", err
-		}
-		facts.LinesAdded += fact(patch.Added)
-		facts.LinesRemoved += fact(patch.Removed)
-		if text.Len() <= kit.MaxDiffBytes {
-			text.WriteString(patch.Text)
-		}
-		if _, written := d.blobs[change.New.ID]; written && text.Len() > kit.MaxDiffBytes {
+	all, err := d.patches(ctx, d.changed, d.newContent)
+	if err != nil {
+		return "", err
+	}
+	facts.LinesAdded, facts.LinesRemoved = all.added, all.removed
+	for _, change := range all.cut {
+		if _, written := d.blobs[change.New.ID]; written {
 			return "", pastTheCut(change.Path)
 		}
 	}
-	return text.String(), d.checkDiff(text.String())
+	return all.text, d.checkDiff(all.text)
 }
 
 func fact(count int) uint32 { return uint32(count) } //nolint:gosec // lines of one file, or commits of one branch

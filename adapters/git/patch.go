@@ -1,6 +1,8 @@
 package git
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/interlock/interlock/adapters/git/internal/objects"
 	"github.com/interlock/interlock/adapters/git/internal/textdiff"
+	"github.com/interlock/interlock/adapters/kit"
 	"github.com/interlock/interlock/internal/redact"
 )
 
@@ -26,6 +29,33 @@ type side struct {
 	secrets []string
 	// opaque says why the content can't be shown, where it can't.
 	opaque string
+}
+
+// patches counts lines past the point at which the kit cuts the text.
+type patches struct {
+	text           string
+	added, removed uint32
+	// cut is the changes that don't show whole.
+	cut []objects.Change
+}
+
+func (v view) patches(ctx context.Context, changes []objects.Change, content func(objects.Entry) (string, error)) (all patches, _ error) {
+	var text strings.Builder
+	for _, change := range changes {
+		one, err := v.patch(change, content)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return patches{}, err
+		}
+		all.added, all.removed = all.added+fact(one.Added), all.removed+fact(one.Removed)
+		if text.Len() <= kit.MaxDiffBytes {
+			text.WriteString(one.Text)
+		}
+		if text.Len() > kit.MaxDiffBytes {
+			all.cut = append(all.cut, change)
+		}
+	}
+	all.text = text.String()
+	return all, nil
 }
 
 func (v view) patch(change objects.Change, content func(objects.Entry) (string, error)) (patch, error) {

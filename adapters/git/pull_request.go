@@ -135,25 +135,11 @@ func (c *component) previewPull(ctx context.Context, call kit.Call, args *gitv1.
 	return preview, err
 }
 
-// diff also counts into facts, past the point at which the kit cuts the text.
 func (p *pullPlan) diff(ctx context.Context, facts *gitv1.PullRequestFacts) (string, error) {
-	var text strings.Builder
-	for _, change := range p.changed {
-		patch, err := p.patch(change, p.content)
-		if err != nil {
-			return "", err
-		}
-		if err := ctx.Err(); err != nil {
-			return "", err
-		}
-		facts.LinesAdded += fact(patch.Added)
-		facts.LinesRemoved += fact(patch.Removed)
-		if text.Len() <= kit.MaxDiffBytes {
-			text.WriteString(patch.Text)
-		}
-	}
+	all, err := p.patches(ctx, p.changed, p.content)
+	facts.LinesAdded, facts.LinesRemoved = all.added, all.removed
 	facts.FilesAdded, facts.FilesModified, facts.FilesDeleted = countFiles(p.changed)
-	return text.String(), nil
+	return all.text, err
 }
 
 // applyPull has no compare-and-swap to lean on. Its turn keeps this process's

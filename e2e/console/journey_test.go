@@ -34,7 +34,9 @@ func TestAPersonSignsInApprovesUndoesStopsAndRearms(t *testing.T) {
 		t.Fatalf("the undo left %s", left)
 	}
 
-	read := func() gatev1.Code { return s.gate.Agent.Call("demo", "git_read_file", `{"path": "README.md"}`).GetCode() }
+	read := func() gatev1.Code {
+		return s.gate.Agent.Call("demo", "git_read_file", `{"path": "README.md"}`).GetCode()
+	}
 	s.press("Stop")
 	s.fill("#stop input", "A drill")
 	s.press("Stop everything")
