@@ -9,6 +9,7 @@ import (
 	v1 "github.com/interlock/interlock/gen/interlock/tools/git/v1"
 	v12 "github.com/interlock/interlock/gen/interlock/tools/kubernetes/v1"
 	v13 "github.com/interlock/interlock/gen/interlock/tools/postgres/v1"
+	v14 "github.com/interlock/interlock/gen/interlock/tools/prometheus/v1"
 	v11 "github.com/interlock/interlock/gen/interlock/tools/v1"
 	tool "github.com/interlock/interlock/internal/tool"
 )
@@ -40,6 +41,12 @@ var rows = [...]tool.Row{
 	{Name: "postgres_cancel", Effect: tool.Mutate, System: "postgres", Args: (*v13.Cancel)(nil), ShownBy: "postgres_activity"},
 	{Name: "postgres_ddl", Effect: tool.Mutate, Class: v11.ApprovalClass_APPROVAL_CLASS_CHANGE_SCHEMA, System: "postgres", Args: (*v13.Ddl)(nil), ShownBy: "postgres_schema"},
 	{Name: "postgres_write", Effect: tool.Mutate, System: "postgres", Args: (*v13.Write)(nil), ShownBy: "postgres_query"},
+	{Name: "alerts_list", Effect: tool.Read, System: "prometheus", Args: (*v14.ListAlerts)(nil)},
+	{Name: "prometheus_query", Effect: tool.Read, System: "prometheus", Args: (*v14.Query)(nil)},
+	{Name: "prometheus_range", Effect: tool.Read, System: "prometheus", Args: (*v14.Range)(nil)},
+	{Name: "prometheus_series", Effect: tool.Read, System: "prometheus", Args: (*v14.Series)(nil)},
+	{Name: "alerts_silence", Effect: tool.Mutate, System: "prometheus", Args: (*v14.Silence)(nil), ShownBy: "alerts_list"},
+	{Name: "alerts_unsilence", Effect: tool.Mutate, System: "prometheus", Args: (*v14.Unsilence)(nil), ShownBy: "alerts_list"},
 }
 
 // Rows returns every tool.
