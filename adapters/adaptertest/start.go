@@ -132,8 +132,11 @@ func (s *Served) ApplyBy(call *adapterv1.Call, digest string, deadline time.Time
 }
 
 // Observe reads the state once, given the preview's state before and Apply's result.
+// As from the gate, that has no scope.
 func (s *Served) Observe(call *adapterv1.Call, before, result string) *adapterv1.ObserveResponse {
 	s.t.Helper()
+	call = proto.CloneOf(call)
+	call.Scope, call.ReadScope = nil, nil
 	response, err := s.Client.Observe(s.t.Context(), &adapterv1.ObserveRequest{Call: call, BeforeJson: before, ResultJson: result})
 	must(s.t, err)
 	return response
