@@ -32,6 +32,12 @@ type request struct {
 	body         any
 }
 
+// asGate is for Observe, which the gate runs in its own name and with no scope.
+func asGate(call kit.Call) kit.Call {
+	call.Scope = []string{everywhere}
+	return call
+}
+
 // do is the only way to a server. Its error is a [kit.Failure] only if the server certainly did nothing.
 func (s server) do(ctx context.Context, call kit.Call, r request, into any) (http.Header, error) {
 	// PromQL and matchers reach any series, so a narrower scope couldn't be kept.

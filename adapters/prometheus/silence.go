@@ -83,6 +83,7 @@ func (c *component) applySilence(ctx context.Context, call kit.Call, args *prome
 }
 
 func (c *component) observeSilence(ctx context.Context, call kit.Call, args *prometheusv1.Silence, trail kit.Trail) (*kit.Observation, error) {
+	call = asGate(call)
 	wanted, err := parseMatchers(args.GetMatchers())
 	if err != nil {
 		return nil, err

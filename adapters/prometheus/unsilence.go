@@ -55,7 +55,7 @@ func (c *component) applyUnsilence(ctx context.Context, call kit.Call, args *pro
 }
 
 func (c *component) observeUnsilence(ctx context.Context, call kit.Call, args *prometheusv1.Unsilence, trail kit.Trail) (*kit.Observation, error) {
-	_, _, state, err := c.standing(ctx, call, args.GetId())
+	_, _, state, err := c.standing(ctx, asGate(call), args.GetId())
 	if err != nil {
 		return nil, err
 	}

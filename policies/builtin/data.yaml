@@ -1,5 +1,7 @@
 # A bundle's data.yaml can change any of these under its own `settings`.
 settings:
+  alerts_broad_silence:
+    max_alerts: 10
   git_mass_deletion:
     max_files: 20
   postgres_many_rows:
