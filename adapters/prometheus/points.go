@@ -19,20 +19,20 @@ type point struct {
 
 // UnmarshalJSONFrom reads tokens, since one reply can hold a million points.
 func (p *point) UnmarshalJSONFrom(in *jsontext.Decoder) error {
-	var numbers [2]float64
-	for i, kind := range []jsontext.Kind{'[', '0', '"', ']'} {
+	var numbers [4]float64
+	for i, kind := range [4]jsontext.Kind{'[', '0', '"', ']'} {
 		token, err := in.ReadToken()
 		switch {
 		case err == nil && token.Kind() != kind:
 			err = strconv.ErrSyntax
-		case err == nil && (i == 1 || i == 2):
-			numbers[i-1], err = strconv.ParseFloat(token.String(), 64)
+		case err == nil && (kind == '0' || kind == '"'):
+			numbers[i], err = strconv.ParseFloat(token.String(), 64)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	*p = point{int64(math.Round(numbers[0] * 1000)), numbers[1]}
+	*p = point{int64(math.Round(numbers[1] * 1000)), numbers[2]}
 	return nil
 }
 
