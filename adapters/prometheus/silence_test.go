@@ -107,7 +107,7 @@ func TestAStormOfAlertsIsPagedAndItsSecretsAreNeverCutInHalf(t *testing.T) {
 	var storm []object
 	for i := range 200 {
 		// The mark is longer than what it replaces in "short", and the cut falls inside "long"'s token.
-		notes := object{"long": strings.Repeat("é", maxTextRunes-10) + readToken + " and more", "short": strings.Repeat("postgres://a:b@c ", 10)}
+		notes := object{"long": strings.Repeat("é", maxTextRunes-10) + readToken + " and more", "short": strings.Repeat("db://app:q7K@h ", 33)}
 		storm = append(storm, object{"labels": labels{"alertname": "Down", "pod": fmt.Sprint(i)}, "annotations": notes})
 	}
 	fetch(t, "POST", m.url+"/api/v2/alerts", storm)
@@ -119,6 +119,7 @@ func TestAStormOfAlertsIsPagedAndItsSecretsAreNeverCutInHalf(t *testing.T) {
 			if pods = append(pods, item.Labels["pod"]); strings.Contains(item.Annotations["long"], readToken[:5]) || !strings.HasSuffix(item.Annotations["long"], "…") {
 				t.Fatal(item)
 			}
+			says(t, item.Annotations["short"], "app:[REDACTED]@")
 		}
 		args["cursor"] = r.Cursor
 	}
