@@ -69,6 +69,7 @@ func (c Call) preview(p *Preview) *adapterv1.Preview {
 		Classes:      p.Classes,
 		Irreversible: p.Irreversible,
 		Undoable:     p.Undoable,
+		Cost:         p.Cost,
 	}
 	out.Diff, out.DiffTruncated = cut(c.clean(p.Diff), MaxDiffBytes)
 	for _, target := range p.Targets {

@@ -100,9 +100,13 @@ func (s *Service) Apply(ctx context.Context, in *adapterv1.ApplyRequest) (*adapt
 	if err != nil {
 		return &adapterv1.ApplyResponse{Status: adapterv1.ApplyStatus_APPLY_STATUS_UNKNOWN, Failure: r.failure(err)}, nil
 	}
+	var cost *int64
+	if metered, ok := result.(Metered); ok {
+		result, cost = metered.Result, &metered.Cost
+	}
 	// A result that can't be sent is left out: the change stands, and Observe does without.
 	sent, _ := r.result(Result{Value: result})
-	return &adapterv1.ApplyResponse{Status: adapterv1.ApplyStatus_APPLY_STATUS_APPLIED, ResultJson: sent.GetResultJson()}, nil
+	return &adapterv1.ApplyResponse{Status: adapterv1.ApplyStatus_APPLY_STATUS_APPLIED, ResultJson: sent.GetResultJson(), Cost: cost}, nil
 }
 
 // Observe reads the state after a change. It works with the floor up, so that

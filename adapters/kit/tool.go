@@ -97,6 +97,14 @@ type Preview struct {
 	Irreversible bool
 	// Undoable says that Observe will offer an undo.
 	Undoable bool
+	// Cost is reserved from the caller's budget. It stands unless Apply's result is [Metered].
+	Cost int64
+}
+
+// Metered is a result of Apply that comes with what the system says that it cost.
+type Metered struct {
+	Result any
+	Cost   int64
 }
 
 // Target is one thing that a change touches.

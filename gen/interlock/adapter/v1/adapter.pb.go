@@ -854,7 +854,9 @@ type ApplyResponse struct {
 	// Why the change was not applied, or why its result is unknown.
 	Failure *Failure `protobuf:"bytes,2,opt,name=failure,proto3" json:"failure,omitempty"`
 	// What the system answered, such as the new commit's id.
-	ResultJson    string `protobuf:"bytes,3,opt,name=result_json,json=resultJson,proto3" json:"result_json,omitempty"`
+	ResultJson string `protobuf:"bytes,3,opt,name=result_json,json=resultJson,proto3" json:"result_json,omitempty"`
+	// What the system says that it cost. Unset, the preview's cost stands.
+	Cost          *int64 `protobuf:"varint,4,opt,name=cost,proto3,oneof" json:"cost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -908,6 +910,13 @@ func (x *ApplyResponse) GetResultJson() string {
 		return x.ResultJson
 	}
 	return ""
+}
+
+func (x *ApplyResponse) GetCost() int64 {
+	if x != nil && x.Cost != nil {
+		return *x.Cost
+	}
+	return 0
 }
 
 // The expected state is left out on purpose: only the gate compares.
@@ -1108,12 +1117,14 @@ const file_interlock_adapter_v1_adapter_proto_rawDesc = "" +
 	"\fApplyRequest\x12.\n" +
 	"\x04call\x18\x01 \x01(\v2\x1a.interlock.adapter.v1.CallR\x04call\x12!\n" +
 	"\fstate_digest\x18\x02 \x01(\tR\vstateDigest\x126\n" +
-	"\bdeadline\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\bdeadline\"\xa4\x01\n" +
+	"\bdeadline\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\bdeadline\"\xc6\x01\n" +
 	"\rApplyResponse\x129\n" +
 	"\x06status\x18\x01 \x01(\x0e2!.interlock.adapter.v1.ApplyStatusR\x06status\x127\n" +
 	"\afailure\x18\x02 \x01(\v2\x1d.interlock.adapter.v1.FailureR\afailure\x12\x1f\n" +
 	"\vresult_json\x18\x03 \x01(\tR\n" +
-	"resultJson\"\x82\x01\n" +
+	"resultJson\x12\x17\n" +
+	"\x04cost\x18\x04 \x01(\x03H\x00R\x04cost\x88\x01\x01B\a\n" +
+	"\x05_cost\"\x82\x01\n" +
 	"\x0eObserveRequest\x12.\n" +
 	"\x04call\x18\x01 \x01(\v2\x1a.interlock.adapter.v1.CallR\x04call\x12\x1f\n" +
 	"\vbefore_json\x18\x02 \x01(\tR\n" +
@@ -1237,6 +1248,7 @@ func file_interlock_adapter_v1_adapter_proto_init() {
 	}
 	file_interlock_adapter_v1_lease_proto_init()
 	file_interlock_adapter_v1_preview_proto_init()
+	file_interlock_adapter_v1_adapter_proto_msgTypes[12].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -47,7 +47,9 @@ type Preview struct {
 	// The change destroys what the state before can't restore.
 	Irreversible bool `protobuf:"varint,10,opt,name=irreversible,proto3" json:"irreversible,omitempty"`
 	// Once verified, the change can be undone.
-	Undoable      bool `protobuf:"varint,11,opt,name=undoable,proto3" json:"undoable,omitempty"`
+	Undoable bool `protobuf:"varint,11,opt,name=undoable,proto3" json:"undoable,omitempty"`
+	// What to reserve from the caller's budget of cost, in the operator's unit.
+	Cost          int64 `protobuf:"varint,12,opt,name=cost,proto3" json:"cost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -157,6 +159,13 @@ func (x *Preview) GetUndoable() bool {
 		return x.Undoable
 	}
 	return false
+}
+
+func (x *Preview) GetCost() int64 {
+	if x != nil {
+		return x.Cost
+	}
+	return 0
 }
 
 type Target struct {
@@ -305,7 +314,7 @@ var File_interlock_adapter_v1_preview_proto protoreflect.FileDescriptor
 
 const file_interlock_adapter_v1_preview_proto_rawDesc = "" +
 	"\n" +
-	"\"interlock/adapter/v1/preview.proto\x12\x14interlock.adapter.v1\x1a interlock/tools/v1/options.proto\"\x95\x03\n" +
+	"\"interlock/adapter/v1/preview.proto\x12\x14interlock.adapter.v1\x1a interlock/tools/v1/options.proto\"\xa9\x03\n" +
 	"\aPreview\x12\x18\n" +
 	"\asummary\x18\x01 \x01(\tR\asummary\x126\n" +
 	"\atargets\x18\x02 \x03(\v2\x1c.interlock.adapter.v1.TargetR\atargets\x12!\n" +
@@ -321,7 +330,8 @@ const file_interlock_adapter_v1_preview_proto_rawDesc = "" +
 	"\aclasses\x18\t \x03(\x0e2!.interlock.tools.v1.ApprovalClassR\aclasses\x12\"\n" +
 	"\firreversible\x18\n" +
 	" \x01(\bR\firreversible\x12\x1a\n" +
-	"\bundoable\x18\v \x01(\bR\bundoable\"\x95\x01\n" +
+	"\bundoable\x18\v \x01(\bR\bundoable\x12\x12\n" +
+	"\x04cost\x18\f \x01(\x03R\x04cost\"\x95\x01\n" +
 	"\x06Target\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x12\n" +

@@ -1305,7 +1305,9 @@ type Receipt struct {
 	// Where the observed state differs from the expected one.
 	Mismatch string `protobuf:"bytes,4,opt,name=mismatch,proto3" json:"mismatch,omitempty"`
 	// Set where the change can be undone.
-	Undo          *v1.Undo `protobuf:"bytes,5,opt,name=undo,proto3" json:"undo,omitempty"`
+	Undo *v1.Undo `protobuf:"bytes,5,opt,name=undo,proto3" json:"undo,omitempty"`
+	// What it cost: as the system reported, or else as was reserved.
+	Cost          int64 `protobuf:"varint,6,opt,name=cost,proto3" json:"cost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1373,6 +1375,13 @@ func (x *Receipt) GetUndo() *v1.Undo {
 		return x.Undo
 	}
 	return nil
+}
+
+func (x *Receipt) GetCost() int64 {
+	if x != nil {
+		return x.Cost
+	}
+	return 0
 }
 
 var File_interlock_gate_v1_action_proto protoreflect.FileDescriptor
@@ -1465,14 +1474,15 @@ const file_interlock_gate_v1_action_proto_rawDesc = "" +
 	"\n" +
 	"Transition\x124\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x1e.interlock.gate.v1.ActionStateR\x05state\x12.\n" +
-	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"\xce\x01\n" +
+	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"\xe2\x01\n" +
 	"\aReceipt\x121\n" +
 	"\x06effect\x18\x01 \x01(\x0e2\x19.interlock.gate.v1.EffectR\x06effect\x12\x1f\n" +
 	"\vresult_json\x18\x02 \x01(\tR\n" +
 	"resultJson\x12#\n" +
 	"\robserved_json\x18\x03 \x01(\tR\fobservedJson\x12\x1a\n" +
 	"\bmismatch\x18\x04 \x01(\tR\bmismatch\x12.\n" +
-	"\x04undo\x18\x05 \x01(\v2\x1a.interlock.adapter.v1.UndoR\x04undo*\xe8\x01\n" +
+	"\x04undo\x18\x05 \x01(\v2\x1a.interlock.adapter.v1.UndoR\x04undo\x12\x12\n" +
+	"\x04cost\x18\x06 \x01(\x03R\x04cost*\xe8\x01\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +

@@ -42,11 +42,12 @@ func keysIn(targets []byte) iter.Seq[key] {
 type Want struct {
 	mutations int64
 	targets   []byte
+	cost      int64
 }
 
 // Wanting returns a number of changes, with the targets of a preview if there is one.
 func Wanting(mutations int, component string, preview *adapterv1.Preview) Want {
-	want := Want{mutations: int64(mutations)}
+	want := Want{mutations: int64(mutations), cost: Cost(preview, nil)}
 	for _, target := range preview.GetTargets() {
 		k := keyOf(component, target)
 		want.targets = append(want.targets, k[:]...)
@@ -54,9 +55,18 @@ func Wanting(mutations int, component string, preview *adapterv1.Preview) Want {
 	return want
 }
 
+// Cost returns what a change cost by its system's report or, with none, what its preview reserves.
+func Cost(preview *adapterv1.Preview, applied *adapterv1.ApplyResponse) int64 {
+	cost := preview.GetCost()
+	if applied != nil && applied.Cost != nil && applied.GetCost() >= 0 {
+		cost = applied.GetCost()
+	}
+	return min(max(cost, 0), policy.MostCost+1) // past any budget, and too small for a sum to overflow
+}
+
 // LimitsChanges reports whether [Fits] could refuse anything.
 func LimitsChanges(b policy.Budget) bool {
-	return b.Mutations != policy.Unlimited || b.Targets != policy.Unlimited
+	return b.Mutations != policy.Unlimited || b.Targets != policy.Unlimited || b.Cost != policy.Unlimited
 }
 
 // Charge returns what an action's dispatch spends, or nil if nothing counts that.
@@ -67,7 +77,7 @@ func Charge(b policy.Budget, action *gatev1.Action, seen map[string]bool) *store
 	}
 	now, want := time.Now(), Wanting(1, action.GetComponent(), action.GetPreview())
 	return &store.Charge{
-		Spent: store.Spent{Time: now, ActionID: action.GetId(), Targets: want.targets}, Since: now.Add(-b.Window),
+		Spent: store.Spent{Time: now, ActionID: action.GetId(), Targets: want.targets, Cost: want.cost}, Since: now.Add(-b.Window),
 		Fits: func(spent []store.Spent) error {
 			if seen != nil && slices.ContainsFunc(spent, func(s store.Spent) bool { return s.ActionID != "" && !seen[s.ActionID] && now.Sub(s.Time) < b.Window }) {
 				return ErrUnseen
@@ -79,7 +89,7 @@ func Charge(b policy.Budget, action *gatev1.Action, seen map[string]bool) *store
 
 // Fits refuses what would pass a budget, and says when enough will have left the window.
 func Fits(b policy.Budget, spent []store.Spent, want Want, now time.Time) error {
-	mutations, targets := want.mutations, map[key]bool{}
+	mutations, cost, targets := want.mutations, want.cost, map[key]bool{}
 	passed := func(keys []byte) string {
 		if b.Targets != policy.Unlimited {
 			for k := range keysIn(keys) {
@@ -91,6 +101,8 @@ func Fits(b policy.Budget, spent []store.Spent, want Want, now time.Time) error 
 			return fmt.Sprintf("%d mutations", b.Mutations)
 		case int64(len(targets)) > b.Targets:
 			return fmt.Sprintf("%d distinct targets", b.Targets)
+		case want.cost > 0 && cost > b.Cost: // an overrun doesn't hold up what is free
+			return fmt.Sprintf("%d in cost", b.Cost)
 		}
 		return ""
 	}
@@ -104,6 +116,7 @@ func Fits(b policy.Budget, spent []store.Spent, want Want, now time.Time) error 
 			continue
 		}
 		mutations++
+		cost += each.Cost
 		if limit := passed(each.Targets); limit != "" {
 			return tryAgain(gatev1.Code_CODE_BUDGET, leaves, "this would pass your budget of %s in %s", limit, b.Window)
 		}

@@ -7,6 +7,7 @@ import (
 
 	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
 	gatev1 "github.com/interlock/interlock/gen/interlock/gate/v1"
+	"github.com/interlock/interlock/services/gate/internal/budget"
 	"github.com/interlock/interlock/services/gate/internal/ledger"
 	"github.com/interlock/interlock/services/gate/internal/store"
 )
@@ -65,8 +66,12 @@ func (k *Kernel) conclude(ctx context.Context, by string, action *gatev1.Action,
 	writeReceipt(action, applied, seen)
 	ledger.Move(action, ledger.Completed)
 	refund := action.GetReceipt().GetEffect() == gatev1.Effect_EFFECT_FALSE
+	if !refund {
+		action.Receipt.Cost = budget.Cost(action.GetPreview(), applied)
+	}
+	reconcile := !refund && action.GetReceipt().GetCost() != action.GetPreview().GetCost()
 	for k.abandoned.Err() == nil {
-		switch err := k.parts.Store.Commit(store.Change{Action: action, Record: receiptRecord(by, action, applied), Refund: refund}); {
+		switch err := k.parts.Store.Commit(store.Change{Action: action, Record: receiptRecord(by, action, applied), Refund: refund, Reconcile: reconcile}); {
 		case err == nil:
 			return action
 		case errors.Is(err, store.ErrConflict): // the first receipt wins

@@ -13,6 +13,9 @@ import (
 // Unlimited stands for a limit that a budget doesn't set.
 const Unlimited = math.MaxInt64
 
+// MostCost is the largest budget of cost.
+const MostCost = 1e15
+
 const (
 	defaultWindow = time.Hour
 	longestWindow = 31 * 24 * time.Hour
@@ -22,8 +25,8 @@ const (
 
 // Budget bounds what one principal does in a sliding window.
 type Budget struct {
-	Window                                        time.Duration
-	Mutations, Targets, BytesRead, CallsPerMinute int64
+	Window                                              time.Duration
+	Mutations, Targets, Cost, BytesRead, CallsPerMinute int64
 	// Watched means that rules read such calls back as activity, so they are kept even with no limit.
 	Watched bool
 
@@ -32,7 +35,7 @@ type Budget struct {
 
 // Budget returns the first budget that matches a principal, for a call of a tool.
 func (b *Bundle) Budget(who identity.Principal, toolName string) Budget {
-	found := Budget{Window: defaultWindow, Mutations: Unlimited, Targets: Unlimited, BytesRead: Unlimited, CallsPerMinute: Unlimited}
+	found := Budget{Window: defaultWindow, Mutations: Unlimited, Targets: Unlimited, Cost: Unlimited, BytesRead: Unlimited, CallsPerMinute: Unlimited}
 	for _, budget := range b.budgets {
 		if budget.subjects.Match(who.Name) || slices.ContainsFunc(who.Groups, func(group string) bool { return budget.subjects.Match("group:" + group) }) {
 			found = budget
@@ -62,6 +65,7 @@ func (c *checker) readBudgets() {
 			subjects: written.Subjects, Window: defaultWindow,
 			Mutations: limit("mutations", written.Mutations, 0, mostMutations), Targets: limit("targets", written.Targets, 0, 1e6),
 			BytesRead: limit("bytes_read", written.BytesRead, 0, 1e15), CallsPerMinute: limit("calls_per_minute", written.CallsPerMinute, 1, 1e9),
+			Cost: limit("cost", written.Cost, 0, MostCost),
 		}
 		if written.Window != nil {
 			if budget.Window = *written.Window; budget.Window < time.Second || budget.Window > longestWindow {

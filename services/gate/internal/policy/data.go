@@ -45,6 +45,7 @@ type data struct {
 		Window         *time.Duration `yaml:"window"`
 		Mutations      *int64         `yaml:"mutations"`
 		Targets        *int64         `yaml:"targets"`
+		Cost           *int64         `yaml:"cost"`
 		BytesRead      *int64         `yaml:"bytes_read"`
 		CallsPerMinute *int64         `yaml:"calls_per_minute"`
 	} `yaml:"budgets"`

@@ -81,7 +81,7 @@ func budgetAt(budgets []Budget, i int) *Budget {
 }
 
 func (b *Budget) limits() []int64 {
-	return []int64{b.Mutations, b.Targets, b.BytesRead, b.CallsPerMinute}
+	return []int64{b.Mutations, b.Targets, b.BytesRead, b.CallsPerMinute, b.Cost}
 }
 
 func (b *Budget) String() string {
@@ -89,7 +89,7 @@ func (b *Budget) String() string {
 		return ""
 	}
 	words := []string{fmt.Sprintf("%s in %s:", strings.Join(b.subjects, " "), b.Window)}
-	for i, name := range []string{"mutations", "targets", "bytes_read", "calls_per_minute"} {
+	for i, name := range []string{"mutations", "targets", "bytes_read", "calls_per_minute", "cost"} {
 		if limit := b.limits()[i]; limit != Unlimited {
 			words = append(words, fmt.Sprint(name, "=", limit))
 		}

@@ -53,6 +53,7 @@ func (p Printer) Action(action *gatev1.Action) {
 		p.Field("Effect", strings.ToLower(audit.Short(receipt.GetEffect())))
 		p.Field("Result", inline(receipt.GetResultJson()))
 		p.Field("Mismatch", receipt.GetMismatch())
+		p.cost(receipt)
 		p.undo(action.GetId(), receipt)
 	}
 	p.Field("Policy", action.GetPolicyRevision())

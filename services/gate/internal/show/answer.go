@@ -2,6 +2,7 @@ package show
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	adapterv1 "github.com/interlock/interlock/gen/interlock/adapter/v1"
@@ -9,6 +10,12 @@ import (
 	"github.com/interlock/interlock/internal/tool"
 	"github.com/interlock/interlock/services/gate/internal/audit"
 )
+
+func (p Printer) cost(receipt *gatev1.Receipt) {
+	if receipt.GetCost() > 0 {
+		p.Field("Cost", strconv.FormatInt(receipt.GetCost(), 10))
+	}
+}
 
 // Answer prints the gate's answer to a proposal.
 func (p Printer) Answer(answer *gatev1.ProposeResponse) {
@@ -18,6 +25,7 @@ func (p Printer) Answer(answer *gatev1.ProposeResponse) {
 	p.preview(answer.GetPreview())
 	p.steps(answer.GetPlan())
 	p.Field("Mismatch", answer.GetReceipt().GetMismatch())
+	p.cost(answer.GetReceipt())
 	p.undo(answer.GetActionId(), answer.GetReceipt())
 	p.result(answer.GetResultJson())
 	if answer.GetSuspect() {

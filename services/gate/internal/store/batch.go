@@ -70,7 +70,7 @@ func (s *Store) guess(batch []*entry) (guess, bool) {
 		if e.change == nil {
 			continue
 		}
-		if e.change.KeysOnly || len(e.change.Release) > 0 || e.change.Charge != nil || e.change.Refund {
+		if e.change.KeysOnly || len(e.change.Release) > 0 || e.change.Charge != nil || e.change.Refund || e.change.Reconcile {
 			return guess{}, false
 		}
 		for _, action := range e.change.written() {

@@ -34,6 +34,8 @@ type Change struct {
 	// Charge, if set, counts the action against its principal's budget. Refund takes that back.
 	Charge *Charge
 	Refund bool
+	// Reconcile puts the cost in the action's receipt in place of the one that was charged.
+	Reconcile bool
 
 	bodies [][]byte // of [Change.written], encoded before it is queued
 }

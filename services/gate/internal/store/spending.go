@@ -13,6 +13,7 @@ type Spent struct {
 	// Targets is in the budget's own form.
 	Targets []byte
 	Bytes   int64
+	Cost    int64
 }
 
 // Charge is what a change spends.
@@ -26,23 +27,23 @@ type Charge struct {
 }
 
 var spendingTable = table{
-	"spending", "principal, time, action_id, targets, bytes",
+	"spending", "principal, time, action_id, targets, bytes, cost",
 	"ON CONFLICT (principal, action_id, time) DO UPDATE SET bytes = spending.bytes + excluded.bytes",
 }
 
 func (s Spent) row(principal string) []any {
-	return []any{principal, s.Time.UnixMicro(), s.ActionID, append([]byte{}, s.Targets...), s.Bytes}
+	return []any{principal, s.Time.UnixMicro(), s.ActionID, append([]byte{}, s.Targets...), s.Bytes, s.Cost}
 }
 
 const dropSpent = "DELETE FROM spending WHERE principal = $1 AND time <= $2"
 
 // spendingOf asks for what a principal spent after a time, oldest first.
 func spendingOf(principal string, since time.Time, found func(Spent)) (sql string, args []any, each func(row) error) {
-	return "SELECT time, action_id, targets, bytes FROM spending WHERE principal = $1 AND time > $2 ORDER BY time", []any{principal, since.UnixMicro()},
+	return "SELECT time, action_id, targets, bytes, cost FROM spending WHERE principal = $1 AND time > $2 ORDER BY time", []any{principal, since.UnixMicro()},
 		func(r row) error {
 			var spent Spent
 			var micros int64
-			err := r.Scan(&micros, &spent.ActionID, &spent.Targets, &spent.Bytes)
+			err := r.Scan(&micros, &spent.ActionID, &spent.Targets, &spent.Bytes, &spent.Cost)
 			spent.Time = time.UnixMicro(micros)
 			found(spent)
 			return err
@@ -72,7 +73,7 @@ func (s *Store) ChargeBytes(ctx context.Context, charges map[string]Charge) erro
 }
 
 // spendingChanges is what a batch does to budgets.
-type spendingChanges struct{ charged, refunded [][]any }
+type spendingChanges struct{ charged, refunded, reconciled [][]any }
 
 func (l *ledger) readSpending(t tx, batch []*entry) {
 	for _, e := range batch {
@@ -99,6 +100,9 @@ func (l *ledger) spend(change *Change) error {
 	if change.Refund {
 		l.refunded = append(l.refunded, []any{principal, change.Action.GetId()})
 	}
+	if change.Reconcile {
+		l.reconciled = append(l.reconciled, []any{change.Action.GetReceipt().GetCost(), principal, change.Action.GetId()})
+	}
 	return nil
 }
 
@@ -106,5 +110,8 @@ func (l *ledger) writeSpending(t tx) {
 	t.insert(spendingTable, l.charged)
 	for _, pair := range l.refunded {
 		t.exec("DELETE FROM spending WHERE principal = $1 AND action_id = $2", pair...)
+	}
+	for _, values := range l.reconciled {
+		t.exec("UPDATE spending SET cost = $1 WHERE principal = $2 AND action_id = $3", values...)
 	}
 }

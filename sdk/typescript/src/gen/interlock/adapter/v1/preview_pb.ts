@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file interlock/adapter/v1/preview.proto.
  */
 export const file_interlock_adapter_v1_preview: GenFile = /*@__PURE__*/
-  fileDesc("CiJpbnRlcmxvY2svYWRhcHRlci92MS9wcmV2aWV3LnByb3RvEhRpbnRlcmxvY2suYWRhcHRlci52MSKeAgoHUHJldmlldxIPCgdzdW1tYXJ5GAEgASgJEi0KB3RhcmdldHMYAiADKAsyHC5pbnRlcmxvY2suYWRhcHRlci52MS5UYXJnZXQSFAoMc3RhdGVfZGlnZXN0GAMgASgJEhMKC2JlZm9yZV9qc29uGAQgASgJEhIKCmFmdGVyX2pzb24YBSABKAkSDAoEZGlmZhgGIAEoCRIWCg5kaWZmX3RydW5jYXRlZBgHIAEoCBISCgpmYWN0c19qc29uGAggASgJEjIKB2NsYXNzZXMYCSADKA4yIS5pbnRlcmxvY2sudG9vbHMudjEuQXBwcm92YWxDbGFzcxIUCgxpcnJldmVyc2libGUYCiABKAgSEAoIdW5kb2FibGUYCyABKAgiZAoGVGFyZ2V0EhEKCW5hbWVzcGFjZRgBIAEoCRIMCgRraW5kGAIgASgJEgwKBG5hbWUYAyABKAkSFgoOcmVhZF9hcmdzX2pzb24YBCABKAkSEwoLYmVmb3JlX2pzb24YBSABKAkiPQoEVW5kbxIMCgR0b29sGAEgASgJEhEKCWFyZ3NfanNvbhgCIAEoCRIUCgxzdGF0ZV9kaWdlc3QYAyABKAlCR1pFZ2l0aHViLmNvbS9zZWVkLWFjYzBmNDBhL2ludGVybG9jay9nZW4vaW50ZXJsb2NrL2FkYXB0ZXIvdjE7YWRhcHRlcnYxYgZwcm90bzM", [file_interlock_tools_v1_options]);
+  fileDesc("CiJpbnRlcmxvY2svYWRhcHRlci92MS9wcmV2aWV3LnByb3RvEhRpbnRlcmxvY2suYWRhcHRlci52MSKsAgoHUHJldmlldxIPCgdzdW1tYXJ5GAEgASgJEi0KB3RhcmdldHMYAiADKAsyHC5pbnRlcmxvY2suYWRhcHRlci52MS5UYXJnZXQSFAoMc3RhdGVfZGlnZXN0GAMgASgJEhMKC2JlZm9yZV9qc29uGAQgASgJEhIKCmFmdGVyX2pzb24YBSABKAkSDAoEZGlmZhgGIAEoCRIWCg5kaWZmX3RydW5jYXRlZBgHIAEoCBISCgpmYWN0c19qc29uGAggASgJEjIKB2NsYXNzZXMYCSADKA4yIS5pbnRlcmxvY2sudG9vbHMudjEuQXBwcm92YWxDbGFzcxIUCgxpcnJldmVyc2libGUYCiABKAgSEAoIdW5kb2FibGUYCyABKAgSDAoEY29zdBgMIAEoAyJkCgZUYXJnZXQSEQoJbmFtZXNwYWNlGAEgASgJEgwKBGtpbmQYAiABKAkSDAoEbmFtZRgDIAEoCRIWCg5yZWFkX2FyZ3NfanNvbhgEIAEoCRITCgtiZWZvcmVfanNvbhgFIAEoCSI9CgRVbmRvEgwKBHRvb2wYASABKAkSEQoJYXJnc19qc29uGAIgASgJEhQKDHN0YXRlX2RpZ2VzdBgDIAEoCUJHWkVnaXRodWIuY29tL3NlZWQtYWNjMGY0MGEvaW50ZXJsb2NrL2dlbi9pbnRlcmxvY2svYWRhcHRlci92MTthZGFwdGVydjFiBnByb3RvMw", [file_interlock_tools_v1_options]);
 
 /**
  * What an adapter finds out about a change without making it.
@@ -97,6 +97,13 @@ export type Preview = Message<"interlock.adapter.v1.Preview"> & {
    * @generated from field: bool undoable = 11;
    */
   undoable: boolean;
+
+  /**
+   * What to reserve from the caller's budget of cost, in the operator's unit.
+   *
+   * @generated from field: int64 cost = 12;
+   */
+  cost: bigint;
 };
 
 /**

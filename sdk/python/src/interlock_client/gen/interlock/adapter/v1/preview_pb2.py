@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from interlock_client.gen.interlock.tools.v1 import options_pb2 as interlock_dot_tools_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"interlock/adapter/v1/preview.proto\x12\x14interlock.adapter.v1\x1a interlock/tools/v1/options.proto\"\x9e\x02\n\x07Preview\x12\x0f\n\x07summary\x18\x01 \x01(\t\x12-\n\x07targets\x18\x02 \x03(\x0b\x32\x1c.interlock.adapter.v1.Target\x12\x14\n\x0cstate_digest\x18\x03 \x01(\t\x12\x13\n\x0b\x62\x65\x66ore_json\x18\x04 \x01(\t\x12\x12\n\nafter_json\x18\x05 \x01(\t\x12\x0c\n\x04\x64iff\x18\x06 \x01(\t\x12\x16\n\x0e\x64iff_truncated\x18\x07 \x01(\x08\x12\x12\n\nfacts_json\x18\x08 \x01(\t\x12\x32\n\x07\x63lasses\x18\t \x03(\x0e\x32!.interlock.tools.v1.ApprovalClass\x12\x14\n\x0cirreversible\x18\n \x01(\x08\x12\x10\n\x08undoable\x18\x0b \x01(\x08\"d\n\x06Target\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x16\n\x0eread_args_json\x18\x04 \x01(\t\x12\x13\n\x0b\x62\x65\x66ore_json\x18\x05 \x01(\t\"=\n\x04Undo\x12\x0c\n\x04tool\x18\x01 \x01(\t\x12\x11\n\targs_json\x18\x02 \x01(\t\x12\x14\n\x0cstate_digest\x18\x03 \x01(\tBGZEgithub.com/interlock/interlock/gen/interlock/adapter/v1;adapterv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"interlock/adapter/v1/preview.proto\x12\x14interlock.adapter.v1\x1a interlock/tools/v1/options.proto\"\xac\x02\n\x07Preview\x12\x0f\n\x07summary\x18\x01 \x01(\t\x12-\n\x07targets\x18\x02 \x03(\x0b\x32\x1c.interlock.adapter.v1.Target\x12\x14\n\x0cstate_digest\x18\x03 \x01(\t\x12\x13\n\x0b\x62\x65\x66ore_json\x18\x04 \x01(\t\x12\x12\n\nafter_json\x18\x05 \x01(\t\x12\x0c\n\x04\x64iff\x18\x06 \x01(\t\x12\x16\n\x0e\x64iff_truncated\x18\x07 \x01(\x08\x12\x12\n\nfacts_json\x18\x08 \x01(\t\x12\x32\n\x07\x63lasses\x18\t \x03(\x0e\x32!.interlock.tools.v1.ApprovalClass\x12\x14\n\x0cirreversible\x18\n \x01(\x08\x12\x10\n\x08undoable\x18\x0b \x01(\x08\x12\x0c\n\x04\x63ost\x18\x0c \x01(\x03\"d\n\x06Target\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x16\n\x0eread_args_json\x18\x04 \x01(\t\x12\x13\n\x0b\x62\x65\x66ore_json\x18\x05 \x01(\t\"=\n\x04Undo\x12\x0c\n\x04tool\x18\x01 \x01(\t\x12\x11\n\targs_json\x18\x02 \x01(\t\x12\x14\n\x0cstate_digest\x18\x03 \x01(\tBGZEgithub.com/interlock/interlock/gen/interlock/adapter/v1;adapterv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,9 +34,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZEgithub.com/interlock/interlock/gen/interlock/adapter/v1;adapterv1'
   _globals['_PREVIEW']._serialized_start=95
-  _globals['_PREVIEW']._serialized_end=381
-  _globals['_TARGET']._serialized_start=383
-  _globals['_TARGET']._serialized_end=483
-  _globals['_UNDO']._serialized_start=485
-  _globals['_UNDO']._serialized_end=546
+  _globals['_PREVIEW']._serialized_end=395
+  _globals['_TARGET']._serialized_start=397
+  _globals['_TARGET']._serialized_end=497
+  _globals['_UNDO']._serialized_start=499
+  _globals['_UNDO']._serialized_end=560
 # @@protoc_insertion_point(module_scope)

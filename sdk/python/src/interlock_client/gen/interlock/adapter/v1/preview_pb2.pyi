@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Preview(_message.Message):
-    __slots__ = ("summary", "targets", "state_digest", "before_json", "after_json", "diff", "diff_truncated", "facts_json", "classes", "irreversible", "undoable")
+    __slots__ = ("summary", "targets", "state_digest", "before_json", "after_json", "diff", "diff_truncated", "facts_json", "classes", "irreversible", "undoable", "cost")
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     TARGETS_FIELD_NUMBER: _ClassVar[int]
     STATE_DIGEST_FIELD_NUMBER: _ClassVar[int]
@@ -19,6 +19,7 @@ class Preview(_message.Message):
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     IRREVERSIBLE_FIELD_NUMBER: _ClassVar[int]
     UNDOABLE_FIELD_NUMBER: _ClassVar[int]
+    COST_FIELD_NUMBER: _ClassVar[int]
     summary: str
     targets: _containers.RepeatedCompositeFieldContainer[Target]
     state_digest: str
@@ -30,7 +31,8 @@ class Preview(_message.Message):
     classes: _containers.RepeatedScalarFieldContainer[_options_pb2.ApprovalClass]
     irreversible: bool
     undoable: bool
-    def __init__(self, summary: _Optional[str] = ..., targets: _Optional[_Iterable[_Union[Target, _Mapping]]] = ..., state_digest: _Optional[str] = ..., before_json: _Optional[str] = ..., after_json: _Optional[str] = ..., diff: _Optional[str] = ..., diff_truncated: bool = ..., facts_json: _Optional[str] = ..., classes: _Optional[_Iterable[_Union[_options_pb2.ApprovalClass, str]]] = ..., irreversible: bool = ..., undoable: bool = ...) -> None: ...
+    cost: int
+    def __init__(self, summary: _Optional[str] = ..., targets: _Optional[_Iterable[_Union[Target, _Mapping]]] = ..., state_digest: _Optional[str] = ..., before_json: _Optional[str] = ..., after_json: _Optional[str] = ..., diff: _Optional[str] = ..., diff_truncated: bool = ..., facts_json: _Optional[str] = ..., classes: _Optional[_Iterable[_Union[_options_pb2.ApprovalClass, str]]] = ..., irreversible: bool = ..., undoable: bool = ..., cost: _Optional[int] = ...) -> None: ...
 
 class Target(_message.Message):
     __slots__ = ("namespace", "kind", "name", "read_args_json", "before_json")

@@ -303,15 +303,17 @@ class Transition(_message.Message):
     def __init__(self, state: _Optional[_Union[ActionState, str]] = ..., time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class Receipt(_message.Message):
-    __slots__ = ("effect", "result_json", "observed_json", "mismatch", "undo")
+    __slots__ = ("effect", "result_json", "observed_json", "mismatch", "undo", "cost")
     EFFECT_FIELD_NUMBER: _ClassVar[int]
     RESULT_JSON_FIELD_NUMBER: _ClassVar[int]
     OBSERVED_JSON_FIELD_NUMBER: _ClassVar[int]
     MISMATCH_FIELD_NUMBER: _ClassVar[int]
     UNDO_FIELD_NUMBER: _ClassVar[int]
+    COST_FIELD_NUMBER: _ClassVar[int]
     effect: Effect
     result_json: str
     observed_json: str
     mismatch: str
     undo: _preview_pb2.Undo
-    def __init__(self, effect: _Optional[_Union[Effect, str]] = ..., result_json: _Optional[str] = ..., observed_json: _Optional[str] = ..., mismatch: _Optional[str] = ..., undo: _Optional[_Union[_preview_pb2.Undo, _Mapping]] = ...) -> None: ...
+    cost: int
+    def __init__(self, effect: _Optional[_Union[Effect, str]] = ..., result_json: _Optional[str] = ..., observed_json: _Optional[str] = ..., mismatch: _Optional[str] = ..., undo: _Optional[_Union[_preview_pb2.Undo, _Mapping]] = ..., cost: _Optional[int] = ...) -> None: ...
