@@ -26,16 +26,21 @@ func (c Component) Roots() (*x509.CertPool, error) {
 	return roots, nil
 }
 
+// Transport is for a system's HTTP API. It takes no proxy from the environment.
+func Transport(roots *x509.CertPool) *http.Transport {
+	return &http.Transport{
+		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+		TLSClientConfig:     &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
+		TLSHandshakeTimeout: 10 * time.Second,
+		MaxIdleConnsPerHost: 64,
+		IdleConnTimeout:     30 * time.Second,
+	}
+}
+
 // HTTPClient takes nothing from the environment: no proxy, cookie or netrc.
 func HTTPClient(roots *x509.CertPool) *http.Client {
 	return &http.Client{
-		Transport: Traced(&http.Transport{
-			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-			TLSClientConfig:     &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
-			TLSHandshakeTimeout: 10 * time.Second,
-			MaxIdleConnsPerHost: 64,
-			IdleConnTimeout:     30 * time.Second,
-		}),
+		Transport: Traced(Transport(roots)),
 		// The token must stay with its server, and a write must not be sent twice.
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			if first := via[0]; first.Method != http.MethodGet || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || len(via) > 5 {

@@ -7,9 +7,10 @@ package table
 import (
 	embed "embed"
 	v1 "github.com/interlock/interlock/gen/interlock/tools/git/v1"
-	v12 "github.com/interlock/interlock/gen/interlock/tools/kubernetes/v1"
-	v13 "github.com/interlock/interlock/gen/interlock/tools/postgres/v1"
-	v14 "github.com/interlock/interlock/gen/interlock/tools/prometheus/v1"
+	v12 "github.com/interlock/interlock/gen/interlock/tools/http/v1"
+	v13 "github.com/interlock/interlock/gen/interlock/tools/kubernetes/v1"
+	v14 "github.com/interlock/interlock/gen/interlock/tools/postgres/v1"
+	v15 "github.com/interlock/interlock/gen/interlock/tools/prometheus/v1"
 	v11 "github.com/interlock/interlock/gen/interlock/tools/v1"
 	tool "github.com/interlock/interlock/internal/tool"
 )
@@ -24,29 +25,31 @@ var rows = [...]tool.Row{
 	{Name: "git_commit", Effect: tool.Mutate, System: "git", Args: (*v1.Commit)(nil), NamespaceField: "branch", ShownBy: "git_read_file"},
 	{Name: "git_delete_branch", Effect: tool.Mutate, Class: v11.ApprovalClass_APPROVAL_CLASS_DELETE_DATA, System: "git", Args: (*v1.DeleteBranch)(nil), NamespaceField: "branch", ShownBy: "git_log"},
 	{Name: "git_open_pull_request", Effect: tool.Mutate, System: "git", Args: (*v1.OpenPullRequest)(nil), NamespaceField: "head", ShownBy: "git_diff"},
-	{Name: "k8s_events", Effect: tool.Read, System: "kubernetes", Args: (*v12.Events)(nil), NamespaceField: "namespace", Resolved: true},
-	{Name: "k8s_get", Effect: tool.Read, System: "kubernetes", Args: (*v12.Get)(nil), NamespaceField: "namespace", Resolved: true},
-	{Name: "k8s_list", Effect: tool.Read, System: "kubernetes", Args: (*v12.List)(nil), NamespaceField: "namespace", Resolved: true},
-	{Name: "k8s_logs", Effect: tool.Read, System: "kubernetes", Args: (*v12.Logs)(nil), NamespaceField: "namespace", Resolved: true},
-	{Name: "k8s_apply", Effect: tool.Mutate, System: "kubernetes", Args: (*v12.Apply)(nil), NamespaceField: "namespace", ShownBy: "k8s_get", Resolved: true},
-	{Name: "k8s_delete", Effect: tool.Mutate, Class: v11.ApprovalClass_APPROVAL_CLASS_DELETE_DATA, System: "kubernetes", Args: (*v12.Delete)(nil), NamespaceField: "namespace", ShownBy: "k8s_get", Resolved: true},
-	{Name: "k8s_patch", Effect: tool.Mutate, System: "kubernetes", Args: (*v12.Patch)(nil), NamespaceField: "namespace", ShownBy: "k8s_get", Resolved: true},
-	{Name: "k8s_restart", Effect: tool.Mutate, System: "kubernetes", Args: (*v12.Restart)(nil), NamespaceField: "namespace", ShownBy: "k8s_get", Resolved: true},
-	{Name: "k8s_rollback", Effect: tool.Mutate, System: "kubernetes", Args: (*v12.Rollback)(nil), NamespaceField: "namespace", ShownBy: "k8s_get", Resolved: true},
-	{Name: "k8s_scale", Effect: tool.Mutate, System: "kubernetes", Args: (*v12.Scale)(nil), NamespaceField: "namespace", ShownBy: "k8s_get", Resolved: true},
-	{Name: "postgres_activity", Effect: tool.Read, System: "postgres", Args: (*v13.Activity)(nil)},
-	{Name: "postgres_explain", Effect: tool.Read, System: "postgres", Args: (*v13.Explain)(nil)},
-	{Name: "postgres_query", Effect: tool.Read, System: "postgres", Args: (*v13.Query)(nil)},
-	{Name: "postgres_schema", Effect: tool.Read, System: "postgres", Args: (*v13.Schema)(nil)},
-	{Name: "postgres_cancel", Effect: tool.Mutate, System: "postgres", Args: (*v13.Cancel)(nil), ShownBy: "postgres_activity"},
-	{Name: "postgres_ddl", Effect: tool.Mutate, Class: v11.ApprovalClass_APPROVAL_CLASS_CHANGE_SCHEMA, System: "postgres", Args: (*v13.Ddl)(nil), ShownBy: "postgres_schema"},
-	{Name: "postgres_write", Effect: tool.Mutate, System: "postgres", Args: (*v13.Write)(nil), ShownBy: "postgres_query"},
-	{Name: "alerts_list", Effect: tool.Read, System: "prometheus", Args: (*v14.ListAlerts)(nil)},
-	{Name: "prometheus_query", Effect: tool.Read, System: "prometheus", Args: (*v14.Query)(nil)},
-	{Name: "prometheus_range", Effect: tool.Read, System: "prometheus", Args: (*v14.Range)(nil)},
-	{Name: "prometheus_series", Effect: tool.Read, System: "prometheus", Args: (*v14.Series)(nil)},
-	{Name: "alerts_silence", Effect: tool.Mutate, System: "prometheus", Args: (*v14.Silence)(nil), ShownBy: "alerts_list"},
-	{Name: "alerts_unsilence", Effect: tool.Mutate, System: "prometheus", Args: (*v14.Unsilence)(nil), ShownBy: "alerts_list"},
+	{Name: "http_get", Effect: tool.Read, System: "http", Args: (*v12.Get)(nil), Resolved: true},
+	{Name: "http_request", Effect: tool.Mutate, System: "http", Args: (*v12.Request)(nil), ShownBy: "http_get", Resolved: true},
+	{Name: "k8s_events", Effect: tool.Read, System: "kubernetes", Args: (*v13.Events)(nil), NamespaceField: "namespace", Resolved: true},
+	{Name: "k8s_get", Effect: tool.Read, System: "kubernetes", Args: (*v13.Get)(nil), NamespaceField: "namespace", Resolved: true},
+	{Name: "k8s_list", Effect: tool.Read, System: "kubernetes", Args: (*v13.List)(nil), NamespaceField: "namespace", Resolved: true},
+	{Name: "k8s_logs", Effect: tool.Read, System: "kubernetes", Args: (*v13.Logs)(nil), NamespaceField: "namespace", Resolved: true},
+	{Name: "k8s_apply", Effect: tool.Mutate, System: "kubernetes", Args: (*v13.Apply)(nil), NamespaceField: "namespace", ShownBy: "k8s_get", Resolved: true},
+	{Name: "k8s_delete", Effect: tool.Mutate, Class: v11.ApprovalClass_APPROVAL_CLASS_DELETE_DATA, System: "kubernetes", Args: (*v13.Delete)(nil), NamespaceField: "namespace", ShownBy: "k8s_get", Resolved: true},
+	{Name: "k8s_patch", Effect: tool.Mutate, System: "kubernetes", Args: (*v13.Patch)(nil), NamespaceField: "namespace", ShownBy: "k8s_get", Resolved: true},
+	{Name: "k8s_restart", Effect: tool.Mutate, System: "kubernetes", Args: (*v13.Restart)(nil), NamespaceField: "namespace", ShownBy: "k8s_get", Resolved: true},
+	{Name: "k8s_rollback", Effect: tool.Mutate, System: "kubernetes", Args: (*v13.Rollback)(nil), NamespaceField: "namespace", ShownBy: "k8s_get", Resolved: true},
+	{Name: "k8s_scale", Effect: tool.Mutate, System: "kubernetes", Args: (*v13.Scale)(nil), NamespaceField: "namespace", ShownBy: "k8s_get", Resolved: true},
+	{Name: "postgres_activity", Effect: tool.Read, System: "postgres", Args: (*v14.Activity)(nil)},
+	{Name: "postgres_explain", Effect: tool.Read, System: "postgres", Args: (*v14.Explain)(nil)},
+	{Name: "postgres_query", Effect: tool.Read, System: "postgres", Args: (*v14.Query)(nil)},
+	{Name: "postgres_schema", Effect: tool.Read, System: "postgres", Args: (*v14.Schema)(nil)},
+	{Name: "postgres_cancel", Effect: tool.Mutate, System: "postgres", Args: (*v14.Cancel)(nil), ShownBy: "postgres_activity"},
+	{Name: "postgres_ddl", Effect: tool.Mutate, Class: v11.ApprovalClass_APPROVAL_CLASS_CHANGE_SCHEMA, System: "postgres", Args: (*v14.Ddl)(nil), ShownBy: "postgres_schema"},
+	{Name: "postgres_write", Effect: tool.Mutate, System: "postgres", Args: (*v14.Write)(nil), ShownBy: "postgres_query"},
+	{Name: "alerts_list", Effect: tool.Read, System: "prometheus", Args: (*v15.ListAlerts)(nil)},
+	{Name: "prometheus_query", Effect: tool.Read, System: "prometheus", Args: (*v15.Query)(nil)},
+	{Name: "prometheus_range", Effect: tool.Read, System: "prometheus", Args: (*v15.Range)(nil)},
+	{Name: "prometheus_series", Effect: tool.Read, System: "prometheus", Args: (*v15.Series)(nil)},
+	{Name: "alerts_silence", Effect: tool.Mutate, System: "prometheus", Args: (*v15.Silence)(nil), ShownBy: "alerts_list"},
+	{Name: "alerts_unsilence", Effect: tool.Mutate, System: "prometheus", Args: (*v15.Unsilence)(nil), ShownBy: "alerts_list"},
 }
 
 // Rows returns every tool.

@@ -66,7 +66,7 @@ func makeAbsolute(paths ...*string) (err error) {
 }
 
 func (a *app) connectCommand() *cobra.Command {
-	return group("connect", "Add one of your own systems to an install, read-only", a.connectGitCommand(), a.connectPostgresCommand(), a.connectKubernetesCommand(), a.connectPrometheusCommand())
+	return group("connect", "Add one of your own systems to an install, read-only", a.connectGitCommand(), a.connectPostgresCommand(), a.connectKubernetesCommand(), a.connectPrometheusCommand(), a.connectHTTPCommand())
 }
 
 func (a *app) connectGitCommand() *cobra.Command {
