@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -50,7 +51,18 @@ func (c *cost) prepare(at settings.Value) error {
 }
 
 func (c cost) String() string {
-	return fmt.Sprintf("%d, plus %v as requested; reported in %v", c.Reserve, c.Requested, c.Reported)
+	if len(c.Reported) == 0 {
+		return fmt.Sprintf("%d%s", c.Reserve, c.Requested)
+	}
+	return fmt.Sprintf("%d%s reserved, then %s as reported", c.Reserve, c.Requested, strings.TrimPrefix(c.Reported.String(), " + "))
+}
+
+func (p prices) String() string {
+	var terms strings.Builder
+	for _, pointer := range slices.Sorted(maps.Keys(p)) {
+		fmt.Fprintf(&terms, " + %s × %s", p[pointer], pointer)
+	}
+	return terms.String()
 }
 
 // total rounds up. A count that is missing is an error, and never free.

@@ -162,8 +162,8 @@ func (d *declaration) terms() string {
 		return "a read in " + d.Namespace
 	}
 	terms := "a change in " + d.Namespace
-	for _, class := range d.classes {
-		terms += ", " + tool.ClassName(class)
+	if d.classes != nil {
+		terms += ", " + tool.ClassName(d.classes[0])
 	}
 	if d.irreversible {
 		terms += ", irreversible"

@@ -47,15 +47,13 @@ func (a *api) lookBefore(ctx context.Context, call kit.Call, c change) (found, e
 }
 
 func (a *api) look(ctx context.Context, call kit.Call, c change, values route.Values) (found, error) {
-	target, err := c.ReadBack.pattern.Fill(values)
-	if err != nil {
-		return found{}, kit.Rejectedf("the read-back has no path: %v", err)
-	}
-	f := found{state: &httpv1.RequestState{}, path: target.String()}
-	if m, err := a.routes.find(everywhere, http.MethodGet, f.path); err != nil || !m.readsBack(c.declaration) {
+	f := found{state: &httpv1.RequestState{}, path: c.ReadBack.pattern.Fill(values)}
+	// A value may come from a reply, so the path is judged as a caller's would be.
+	m, err := a.routes.find(everywhere, http.MethodGet, f.path)
+	if err != nil || !m.readsBack(c.declaration) {
 		return f, kit.OutOfScopef("the read-back %.200s is on no route that reads in the namespace %s", f.path, c.Namespace)
 	}
-	r, err := a.client.send(ctx, call, a.client.reads, outgoing{method: http.MethodGet, target: target, header: http.Header{"Cache-Control": {"no-cache"}}})
+	r, err := a.client.send(ctx, call, a.client.reads, outgoing{method: http.MethodGet, target: m.target, header: http.Header{"Cache-Control": {"no-cache"}}})
 	if err != nil || r.status == http.StatusNotFound || r.status == http.StatusGone {
 		return f, kit.NothingChanged(err)
 	}

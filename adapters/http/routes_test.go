@@ -32,7 +32,7 @@ func TestAPathIsSentInOneSpellingOrNotAtAll(t *testing.T) {
 	}
 	for written, complaint := range map[string]string{
 		"/files/../admin": "dot", "/files/%2e%2E/admin": "dot", "/files/a%2f..": "separator", "/files/%252e": "separator", `/files/a\b`: "separator",
-		"/files/..;/admin": "separator", "/files/a／b": "separator", "/files/export ": "space", "/files/a%00": "control", "/files/%ff": "UTF-8",
+		"/files/..;/admin": "separator", "/files/a／b": "separator", "/files/export%20": "space", "/files/a%00": "control", "/files/%ff": "UTF-8",
 		"//files/a": "//", "files/a": "start with /", "https://example.com/files/a": "start with /", "/files/a#b": "fragment", "/files/%zz": "escape",
 		"/files/EXPORT": "spelt", "/files/ｅxport": "spelt", "/files/a:delete": "colon", "/files/export": "http_request",
 		"/files/a?access_token=x": "access_token", "/files/a?ref=x;sudo=y": "malformed",
@@ -155,13 +155,13 @@ func TestAFileMeansTheSameHoweverItWasSaved(t *testing.T) {
 	s := newServer(t, answering("{}"))
 	s.Start()
 	text := "adapter: http\ncomponents:\n  - name: api\n    endpoint: " + s.URL + "\n    options:\n      allow_addresses: [127.0.0.1]\n" +
-		"      routes:\n        - method: DELETE\n          path: /a/{x}\n          namespace: 007\n"
+		"      routes:\n        - method: DELETE\n          path: /a/{x}\n          namespace: 007\n          cost: {reserve: 5, requested: {/n: 1.50}, reported: {/m: 2}}\n"
 	for _, saved := range []string{text, "\ufeff" + text, strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", " # why\n\n")} {
 		service, err := openFile(writeFile(t, saved))
 		must(t, err)
 		found, err := service.Check(t.Context(), "api")
 		must(t, err)
-		holds(t, found, "DELETE /a/{x} (a change in 007, delete_data, irreversible, never verified)")
+		holds(t, found, "DELETE /a/{x} (a change in 007, delete_data, irreversible, cost 5 + 1.50 × /n reserved, then 2 × /m as reported, never verified)")
 		must(t, service.Close())
 	}
 }

@@ -1,7 +1,6 @@
 package route
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -134,19 +133,14 @@ func (p Pattern) Bind(t Target) (Values, error) {
 	return values, nil
 }
 
-// Fill is the reverse of [Pattern.Bind]. The values may come from a reply, so they are checked.
-func (p Pattern) Fill(values Values) (t Target, err error) {
+// Fill is the reverse of [Pattern.Bind]. It doesn't check the values; [Parse] does.
+func (p Pattern) Fill(values Values) string {
+	var t Target
 	for _, each := range p.parts {
 		if each.name == "" {
 			t.Segments = append(t.Segments, each.literal)
-			continue
 		}
-		if len(values[each.name]) == 0 {
-			return t, fmt.Errorf("there is no value for {%s}", each.name)
-		}
-		for _, segment := range values[each.name] {
-			t.Segments, err = append(t.Segments, segment), cmp.Or(err, checkSegment(segment))
-		}
+		t.Segments = append(t.Segments, values[each.name]...)
 	}
-	return t, err
+	return t.Path()
 }
