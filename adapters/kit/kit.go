@@ -10,6 +10,7 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/interlock/interlock/internal/glob"
@@ -26,6 +27,10 @@ type Adapter struct {
 	Open func(Component) (*Connection, error)
 	// Commands are added to the adapter's program.
 	Commands []*cobra.Command
+	// Flags, if set, adds flags to the program. They are parsed before Open is called.
+	Flags func(*pflag.FlagSet)
+	// CheckAliases are further names for the program's check command.
+	CheckAliases []string
 }
 
 // Component is one managed system, as the adapter's file describes it.

@@ -42,6 +42,9 @@ func Main(adapter Adapter) {
 	root.Flags().StringVar(&p.tls.Cert, "cert-file", "", "instead of the file's tls.cert_file")
 	root.Flags().StringVar(&p.tls.Key, "key-file", "", "instead of the file's tls.key_file")
 	root.Flags().BoolVar(&p.supervised, "supervised", false, "end when standard input closes, as under interlock up")
+	if check.Aliases = adapter.CheckAliases; adapter.Flags != nil {
+		adapter.Flags(root.PersistentFlags())
+	}
 	root.AddCommand(append(adapter.Commands, check)...)
 	if err := root.Execute(); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", p.name, err)

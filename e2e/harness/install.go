@@ -113,7 +113,13 @@ func (in *Install) AdapterCommand(system, name string, env ...string) *exec.Cmd 
 // Up starts the gate and its adapters, and returns when they are ready.
 func (in *Install) Up(env ...string) *Gate {
 	in.t.Helper()
-	p := Start(in.t, in.UpCommand(env...))
+	return in.UpWith(in.UpCommand(env...))
+}
+
+// UpWith is Up with a command that the caller has added to.
+func (in *Install) UpWith(command *exec.Cmd) *Gate {
+	in.t.Helper()
+	p := Start(in.t, command)
 	p.AwaitLog("Interlock is ready")
 	return in.gate(p, strings.TrimSpace(in.Read("address")), strings.TrimSpace(in.Read("grpc-address")))
 }

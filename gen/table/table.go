@@ -11,6 +11,7 @@ import (
 	v13 "github.com/interlock/interlock/gen/interlock/tools/kubernetes/v1"
 	v14 "github.com/interlock/interlock/gen/interlock/tools/postgres/v1"
 	v15 "github.com/interlock/interlock/gen/interlock/tools/prometheus/v1"
+	v16 "github.com/interlock/interlock/gen/interlock/tools/sandbox/v1"
 	v11 "github.com/interlock/interlock/gen/interlock/tools/v1"
 	tool "github.com/interlock/interlock/internal/tool"
 )
@@ -50,6 +51,8 @@ var rows = [...]tool.Row{
 	{Name: "prometheus_series", Effect: tool.Read, System: "prometheus", Args: (*v15.Series)(nil)},
 	{Name: "alerts_silence", Effect: tool.Mutate, System: "prometheus", Args: (*v15.Silence)(nil), ShownBy: "alerts_list"},
 	{Name: "alerts_unsilence", Effect: tool.Mutate, System: "prometheus", Args: (*v15.Unsilence)(nil), ShownBy: "alerts_list"},
+	{Name: "sandbox_describe", Effect: tool.Read, System: "sandbox", Args: (*v16.Describe)(nil)},
+	{Name: "sandbox_run", Effect: tool.Mutate, System: "sandbox", Args: (*v16.Run)(nil), ShownBy: "sandbox_describe"},
 }
 
 // Rows returns every tool.

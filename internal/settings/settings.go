@@ -159,6 +159,9 @@ func (v Value) Node() *yaml.Node {
 // Line returns the line of this place; for an entry of a mapping, that of its key.
 func (v Value) Line() int { return v.line }
 
+// File is the path that the value was read from.
+func (v Value) File() string { return v.file }
+
 // Place is the file and the line.
 func (v Value) Place() string { return fmt.Sprintf("%s:%d", v.file, v.line) }
 

@@ -33,9 +33,14 @@ func Root(t testing.TB) string {
 func Program(t testing.TB, name string) string {
 	t.Helper()
 	path, err := output(exec.Command(filepath.Join(Root(t), "scripts", "tool"), "--path", name)) //nolint:gosec // our own script
-	if err == nil {
-		return path
+	if err != nil {
+		leaveOut(t, name, err)
 	}
+	return path
+}
+
+func leaveOut(t testing.TB, name string, err error) {
+	t.Helper()
 	if os.Getenv("CI") == "true" {
 		t.Fatalf("CI leaves no suite out: %v", err)
 	}
@@ -43,7 +48,6 @@ func Program(t testing.TB, name string) string {
 		t.Fatal(err)
 	}
 	t.Skipf("left out: %v", err)
-	return ""
 }
 
 // noteLeftOut adds to the list that scripts/test prints at the end.

@@ -26,12 +26,16 @@ type newComponent struct {
 
 func (n *newComponent) addFlags(command *cobra.Command, credential string) *cobra.Command {
 	flags := command.Flags()
-	flags.StringVar(&n.dir, "dir", ".", "the install's folder")
 	flags.StringVar(&n.credential.Env, "credential-env", "", "the variable that holds "+credential)
 	flags.StringVar(&n.credential.File, "credential-file", "", "the file that holds "+credential)
 	flags.StringVar(&n.CAFile, "ca-file", "", "the CA of the server's certificate")
-	flags.StringSliceVar(&n.readers, "for", []string{"agent:demo"}, "who may read it")
 	command.MarkFlagsMutuallyExclusive("credential-env", "credential-file")
+	return n.addInstallFlags(command)
+}
+
+func (n *newComponent) addInstallFlags(command *cobra.Command) *cobra.Command {
+	command.Flags().StringVar(&n.dir, "dir", ".", "the install's folder")
+	command.Flags().StringSliceVar(&n.readers, "for", []string{"agent:demo"}, "who may read it")
 	return command
 }
 
@@ -66,7 +70,8 @@ func makeAbsolute(paths ...*string) (err error) {
 }
 
 func (a *app) connectCommand() *cobra.Command {
-	return group("connect", "Add one of your own systems to an install, read-only", a.connectGitCommand(), a.connectPostgresCommand(), a.connectKubernetesCommand(), a.connectPrometheusCommand(), a.connectHTTPCommand())
+	return group("connect", "Add one of your own systems to an install, read-only",
+		a.connectGitCommand(), a.connectPostgresCommand(), a.connectKubernetesCommand(), a.connectPrometheusCommand(), a.connectHTTPCommand(), a.connectSandboxCommand())
 }
 
 func (a *app) connectGitCommand() *cobra.Command {

@@ -102,6 +102,9 @@ func (a *adapters) restart(ctx context.Context, name, path string, running *adap
 
 // ownVariables gives an adapter its own secrets, and no other's.
 func ownVariables(file *adapterconfig.File) glob.Set {
+	if file.Adapter == "sandbox" {
+		return slices.Concat(adapterconfig.PodmanVariables, glob.Set{adapterconfig.SandboxVariable}, file.Variables())
+	}
 	return append(glob.Set{"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"}, file.Variables()...)
 }
 
