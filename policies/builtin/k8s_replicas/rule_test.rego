@@ -19,17 +19,20 @@ test_doubling_passes if {
 }
 
 test_small_steps_add_up if {
-	given := k8s.change_after({"replicas_before": 8, "replicas_after": 9}, [k8s.earlier("Deployment", "web", {"replicas": 3})])
+	earlier := [k8s.earlier("Deployment", "web", {"replicas": 3})]
+	given := k8s.change_after({"replicas_before": 8, "replicas_after": 9}, earlier)
 	count(rule.require_approval) == 1 with input as given
 }
 
 test_those_of_another_workload_do_not if {
-	given := k8s.change_after({"replicas_before": 8, "replicas_after": 9}, [k8s.earlier("Deployment", "api", {"replicas": 3})])
+	earlier := [k8s.earlier("Deployment", "api", {"replicas": 3})]
+	given := k8s.change_after({"replicas_before": 8, "replicas_after": 9}, earlier)
 	count(rule.require_approval) == 0 with input as given
 }
 
 test_shrinking_passes if {
-	given := k8s.change_after({"replicas_before": 90, "replicas_after": 80}, [k8s.earlier("Deployment", "web", {"replicas": 3})])
+	earlier := [k8s.earlier("Deployment", "web", {"replicas": 3})]
+	given := k8s.change_after({"replicas_before": 90, "replicas_after": 80}, earlier)
 	count(rule.require_approval) == 0 with input as given
 }
 

@@ -9,22 +9,26 @@ test_one_restart_passes if {
 }
 
 test_the_same_again_passes if {
-	given := k8s.change_after({"replaces_pods": "restart"}, [k8s.earlier("restart", "Deployment/web", {"labels": []})])
+	earlier := [k8s.earlier("restart", "Deployment/web", {"labels": []})]
+	given := k8s.change_after({"replaces_pods": "restart"}, earlier)
 	count(rule.require_approval) == 0 with input as given
 }
 
 test_a_second_restart_needs_a_person if {
-	given := k8s.change_after({"replaces_pods": "restart"}, [k8s.earlier("restart", "Deployment/api", {"labels": []})])
+	earlier := [k8s.earlier("restart", "Deployment/api", {"labels": []})]
+	given := k8s.change_after({"replaces_pods": "restart"}, earlier)
 	count(rule.require_approval) == 1 with input as given
 }
 
 test_an_unrelated_rollout_passes if {
-	given := k8s.change_after({"replaces_pods": "rollout", "labels": ["app=web"]}, [k8s.earlier("restart", "Deployment/api", {"labels": ["app=api"]})])
+	earlier := [k8s.earlier("restart", "Deployment/api", {"labels": ["app=api"]})]
+	given := k8s.change_after({"replaces_pods": "rollout", "labels": ["app=web"]}, earlier)
 	count(rule.require_approval) == 0 with input as given
 }
 
 test_a_shared_label_needs_a_person if {
-	given := k8s.change_after({"replaces_pods": "rollout", "labels": ["tier=a"]}, [k8s.earlier("rollout", "Deployment/api", {"labels": ["tier=a"]})])
+	earlier := [k8s.earlier("rollout", "Deployment/api", {"labels": ["tier=a"]})]
+	given := k8s.change_after({"replaces_pods": "rollout", "labels": ["tier=a"]}, earlier)
 	count(rule.require_approval) == 1 with input as given
 }
 
