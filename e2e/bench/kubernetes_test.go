@@ -33,9 +33,11 @@ func BenchmarkKubernetes(b *testing.B) {
 		})
 	}
 	harness.Must(b, making.Wait())
-	testbed.Eventually(b, "the pods run", func() bool {
-		return cluster.Field(testbed.PathOf("v1", "Pod", namespace, "")+"?limit=1&fieldSelector=status.phase=Pending", "items") == "[]"
-	})
+	for i := range 5000 { // asking after all of them at once would starve the kubelet
+		testbed.Eventually(b, "a pod runs", func() bool {
+			return strings.Contains(cluster.Field(testbed.PathOf("v1", "Pod", namespace, fmt.Sprintf("web-5d8f7c9b6-%05d", i)), "status"), "Running")
+		})
+	}
 	install.Write("credentials/cluster", cluster.Tokens["reader"])
 	harness.Interlock(b, "connect", "kubernetes", "cluster", cluster.URL, "--dir", install.Dir, "--namespace", namespace, "--ca-file", cluster.CAFile, "--credential-file", install.Path("credentials/cluster")).Want(0)
 	agent := install.Up().Agent.SDK()
