@@ -98,17 +98,10 @@ func (c *component) check(ctx context.Context, call kit.Call) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	found := count(len(branches), "branch", "branches")
+	found := kit.Count(len(branches), "branch", "branches")
 	tip, err := v.Commit(branches[v.Default])
 	if tip.ID.IsZero() {
 		return found + "; no default branch yet", err
 	}
 	return fmt.Sprintf("%s; %s is at %.7s", found, v.Default, tip.ID), nil
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }

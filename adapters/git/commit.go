@@ -51,7 +51,7 @@ func (c *component) previewCommit(ctx context.Context, call kit.Call, args *gitv
 }
 
 func (d *draft) summary() string {
-	branch, files := d.args.GetBranch(), count(len(d.changed), "file", "files")
+	branch, files := d.args.GetBranch(), kit.Count(len(d.changed), "file", "files")
 	from := d.base.follows
 	if d.base.pinned {
 		from = fmt.Sprintf("%s (%.7s)", d.args.GetBase(), d.base.commit)

@@ -36,7 +36,7 @@ func (c *component) previewDelete(ctx context.Context, call kit.Call, args *gitv
 		Undoable:     v.canRecreate(lost),
 	}
 	if len(lost.commits) > 0 {
-		preview.Summary += ", and " + count(len(lost.commits), "commit", "commits") + " that no other branch has"
+		preview.Summary += ", and " + kit.Count(len(lost.commits), "commit", "commits") + " that no other branch has"
 	}
 	preview.Diff, err = v.describeLoss(lost)
 	return preview, err

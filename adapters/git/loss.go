@@ -77,7 +77,7 @@ func (v view) describeLoss(l loss) (string, error) {
 		lines = append(lines, fmt.Sprintf("commit %s %s", id, p.subject(commit)))
 	}
 	if more := len(l.commits) - maxLostCommitsShown; more > 0 {
-		lines = append(lines, "and "+count(more, "more commit", "more commits"))
+		lines = append(lines, "and "+kit.Count(more, "more commit", "more commits"))
 	}
 	return fmt.Sprintf("--- refs/heads/%s\n+++ /dev/null\n@@ -1,%d +0,0 @@\n-%s\n", l.branch, len(lines), strings.Join(lines, "\n-")), nil
 }

@@ -126,7 +126,7 @@ func (c *component) previewPull(ctx context.Context, call kit.Call, args *gitv1.
 	if facts.GetAlreadyOpen() {
 		return preview, nil
 	}
-	preview.Summary = fmt.Sprintf("Open a pull request from %s (%.7s) into %s that changes %s", head, p.head.ID, base, count(len(p.changed), "file", "files"))
+	preview.Summary = fmt.Sprintf("Open a pull request from %s (%.7s) into %s that changes %s", head, p.head.ID, base, kit.Count(len(p.changed), "file", "files"))
 	preview.After = openedState(p.head.ID.String(), strings.TrimSpace(args.GetTitle()), plainBody(args.GetBody()))
 	if len(p.protected) > 0 {
 		preview.Classes = append(preview.Classes, toolsv1.ApprovalClass_APPROVAL_CLASS_CHANGE_ACCESS)

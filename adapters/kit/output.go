@@ -99,3 +99,11 @@ func (c Call) observation(o *Observation) *adapterv1.ObserveResponse {
 	}
 	return out
 }
+
+// Count puts a number before its noun, for a summary or a message.
+func Count[N int | int64](n N, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}

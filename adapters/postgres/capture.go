@@ -149,7 +149,7 @@ func (w *write) capture(ctx context.Context) (*capture, error) {
 		return nil, err
 	}
 	if want := w.args.ExpectRows; want != nil && int64(*want) != c.found.count {
-		return nil, unfitf("the statement would touch %s, not the %d of expect_rows", plural(c.found.count, "row"), *want)
+		return nil, unfitf("the statement would touch %s, not the %d of expect_rows", kit.Count(c.found.count, "row", "rows"), *want)
 	}
 	if err := c.settle(ctx); err != nil {
 		return nil, err
@@ -233,11 +233,4 @@ func sortBy[T any](items []T, text func(T) string) {
 	for i := range all {
 		items[i] = all[i].item
 	}
-}
-
-func plural(count int64, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/interlock/interlock/adapters/kit"
 	"github.com/interlock/interlock/internal/redact"
 )
 
@@ -48,7 +49,7 @@ func (c *capture) diff() string {
 		}
 	}
 	if more := c.found.count - int64(len(rows)); more > 0 {
-		fmt.Fprintf(&out, "@@ NOT SHOWN: %s more @@\n", plural(more, "row"))
+		fmt.Fprintf(&out, "@@ NOT SHOWN: %s more @@\n", kit.Count(more, "row", "rows"))
 	}
 	return out.String()
 }

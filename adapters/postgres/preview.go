@@ -39,7 +39,7 @@ func (c *capture) preview() *kit.Preview {
 	before, after := c.states()
 	verb := strings.ToUpper(c.operation[:1]) + c.operation[1:]
 	p := &kit.Preview{
-		Summary: fmt.Sprintf("%s %s in %s", verb, plural(c.found.count, "row"), c.name()),
+		Summary: fmt.Sprintf("%s %s in %s", verb, kit.Count(c.found.count, "row", "rows"), c.name()),
 		Targets: []kit.Target{tableTarget(c.name())},
 		Digest:  c.digest(), Before: before, After: after, Diff: c.diff(), Facts: c.facts(),
 	}

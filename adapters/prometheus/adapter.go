@@ -72,17 +72,10 @@ func isServerURL(text string) bool {
 func (c *component) check(ctx context.Context, call kit.Call) (string, error) {
 	now := time.Now()
 	names, _, err := c.metricNames(ctx, call, span{now.Add(-defaultSpan), now})
-	found := "Prometheus, with " + count(len(names), "metric")
+	found := "Prometheus, with " + kit.Count(len(names), "metric", "metrics")
 	if err != nil || c.Alertmanager == "" {
 		return found + ", and no Alertmanager", err
 	}
 	alerts, err := c.alerts(ctx, call, nil)
-	return fmt.Sprintf("%s, and Alertmanager, with %s", found, count(len(alerts), "alert")), err
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
+	return fmt.Sprintf("%s, and Alertmanager, with %s", found, kit.Count(len(alerts), "alert", "alerts")), err
 }

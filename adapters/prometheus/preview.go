@@ -45,7 +45,7 @@ func valuesOf(label string, alerts []alert) (values []string) {
 // listing is a silence and its alerts, one a line.
 func listing(s *silence, alerts []alert) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "silence %s\nlasts   %s\ncomment %q\n", s.Matchers, count(int(s.minutes()), "minute"), s.Comment)
+	fmt.Fprintf(&text, "silence %s\nlasts   %s\ncomment %q\n", s.Matchers, kit.Count(int(s.minutes()), "minute", "minutes"), s.Comment)
 	if s.ID != "" {
 		fmt.Fprintf(&text, "by      %q, until %s\n", s.CreatedBy, stamp(s.EndsAt))
 	}

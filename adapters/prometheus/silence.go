@@ -57,7 +57,7 @@ func (c *component) previewSilence(ctx context.Context, call kit.Call, args *pro
 		return nil, err
 	}
 	p := describe(s, alerts)
-	p.Summary = fmt.Sprintf("Silence %s for %s, hiding %s now and any that match later", s.Matchers, model.Duration(s.EndsAt.Sub(s.StartsAt)), count(len(alerts), "alert"))
+	p.Summary = fmt.Sprintf("Silence %s for %s, hiding %s now and any that match later", s.Matchers, model.Duration(s.EndsAt.Sub(s.StartsAt)), kit.Count(len(alerts), "alert", "alerts"))
 	p.Before, p.After = &prometheusv1.SilenceState{NotHidden: small(len(alerts))}, s.state(true, 0)
 	p.Diff = udiff.Unified("/dev/null", "b/silence", "", listing(s, alerts))
 	p.Digest, p.Undoable = alertsDigest(alerts), true
@@ -111,7 +111,7 @@ func (c *component) observeSilence(ctx context.Context, call kit.Call, args *pro
 	active, notHidden := s.Status.State == "active", len(alerts)-hiddenBy(s.ID, alerts)
 	seen := &kit.Observation{State: s.state(active, notHidden), Undo: &prometheusv1.Unsilence{Id: s.ID}, UndoDigest: s.digest()}
 	if !s.expired() && (!active || notHidden > 0) {
-		seen.Converging = fmt.Sprintf("the silence %s is %s, and leaves %s unhidden", s.ID, s.Status.State, count(notHidden, "alert"))
+		seen.Converging = fmt.Sprintf("the silence %s is %s, and leaves %s unhidden", s.ID, s.Status.State, kit.Count(notHidden, "alert", "alerts"))
 	}
 	return seen, nil
 }

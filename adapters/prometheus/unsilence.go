@@ -35,7 +35,7 @@ func (c *component) previewUnsilence(ctx context.Context, call kit.Call, args *p
 	p := describe(s, alerts)
 	p.Before, p.After, p.Digest = before, &prometheusv1.UnsilenceState{Expired: true}, s.digest()
 	if p.Summary = fmt.Sprintf("The silence of %s has expired already", s.Matchers); !s.expired() {
-		p.Summary = fmt.Sprintf("Expire the silence of %s, which hides %s", s.Matchers, count(int(before.GetHidden()), "alert"))
+		p.Summary = fmt.Sprintf("Expire the silence of %s, which hides %s", s.Matchers, kit.Count(int(before.GetHidden()), "alert", "alerts"))
 		p.Diff = udiff.Unified("a/silence", "/dev/null", listing(s, alerts), "")
 	}
 	return p, nil
